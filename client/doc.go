@@ -1,0 +1,2 @@
+// Package client runs long work on an MCP server.
+package client

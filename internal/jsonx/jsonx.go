@@ -1,0 +1,89 @@
+// Package jsonx handles other people's JSON without changing it: numbers keep
+// their digits, text is not escaped for HTML, and large values are not copied.
+package jsonx
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+)
+
+// Marshal is [json.Marshal] without the escaping of <, > and &.
+func Marshal(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		return nil, err
+	}
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), nil
+}
+
+// Unmarshal is [json.Unmarshal] with untyped numbers kept as [json.Number].
+func Unmarshal(data []byte, v any) error {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.UseNumber()
+	if err := dec.Decode(v); err != nil {
+		if errors.Is(err, io.EOF) {
+			return io.ErrUnexpectedEOF
+		}
+		return err
+	}
+	if _, err := dec.Token(); !errors.Is(err, io.EOF) {
+		return errors.New("more text after the JSON value")
+	}
+	return nil
+}
+
+// IsObject reports whether valid JSON is an object.
+func IsObject(data []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(data), []byte("{"))
+}
+
+// OneLine returns valid JSON without line breaks, copying it only if it has some.
+func OneLine(data []byte) []byte {
+	if bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(data, '\r') < 0 {
+		return data
+	}
+	buf := bytes.NewBuffer(make([]byte, 0, len(data)))
+	if err := json.Compact(buf, data); err != nil {
+		return data
+	}
+	return buf.Bytes()
+}
+
+// View is a [json.RawMessage] that shares the bytes given to [json.Unmarshal],
+// so it must not be used with a [json.Decoder]. A null leaves it empty.
+type View []byte
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (v *View) UnmarshalJSON(data []byte) error {
+	if string(data) != "null" {
+		*v = data[:len(data):len(data)]
+	}
+	return nil
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v View) MarshalJSON() ([]byte, error) {
+	return json.RawMessage(v).MarshalJSON()
+}
+
+// Text returns a string's value, or any other value as it was written.
+func (v View) Text() string {
+	var s string
+	if json.Unmarshal(v, &s) != nil {
+		return string(v)
+	}
+	return s
+}
+
+// Number returns a number as it was written, and "" for any other value.
+func (v View) Number() json.Number {
+	var n json.Number
+	if json.Unmarshal(v, &n) != nil {
+		return ""
+	}
+	return n
+}

@@ -1,0 +1,52 @@
+package safefile
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const lockRetry = 10 * time.Millisecond
+
+// Lock takes the lock named by path, against other processes and goroutines.
+// It tries once even if ctx is done, so a done ctx means "do not wait".
+// The system releases the lock if the process dies.
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := makeDir(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	for {
+		lock := flock.New(path, flock.SetPermissions(0o600))
+		locked, err := lock.TryLock()
+		switch {
+		case err != nil:
+			return nil, err
+		case locked && stillNamed(lock):
+			return func() {
+				os.Remove(path)
+				lock.Close()
+			}, nil
+		case locked:
+			lock.Close()
+			continue
+		}
+		select {
+		case <-time.After(lockRetry):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// stillNamed is false if the last holder removed the file after we opened it.
+func stillNamed(lock *flock.Flock) bool {
+	held, err := lock.Stat()
+	if err != nil {
+		return false
+	}
+	named, err := os.Stat(lock.Path())
+	return err == nil && os.SameFile(held, named)
+}
