@@ -1,0 +1,187 @@
+package demo
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+)
+
+const sessionHeader = "Mcp-Session-Id"
+
+// ServeHTTP serves Streamable HTTP at any path.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case !localOrigin(r.Header.Get("Origin")):
+		refuse(w, http.StatusForbidden, "only pages from this machine may call the demo")
+	case r.Method == http.MethodPost:
+		s.post(w, r)
+	case r.Method == http.MethodGet && !s.stateless:
+		s.stream(w, r)
+	case r.Method == http.MethodDelete && !s.stateless:
+		if s.findSession(w, r) != nil {
+			s.sessions.remove(r.Header.Get(sessionHeader))
+		}
+	default:
+		w.Header().Set("Allow", http.MethodPost)
+		refuse(w, http.StatusMethodNotAllowed, "method not allowed")
+	}
+}
+
+// localOrigin guards against DNS rebinding, which comparing Origin with Host would not.
+func localOrigin(origin string) bool {
+	if origin == "" {
+		return true
+	}
+	u, err := url.Parse(origin)
+	if err != nil {
+		return false
+	}
+	addr, err := netip.ParseAddr(u.Hostname())
+	return u.Hostname() == "localhost" || err == nil && addr.IsLoopback()
+}
+
+func (s *Server) post(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
+	if err != nil {
+		refuse(w, http.StatusBadRequest, err.Error())
+		return
+	}
+	in, invalid := decode(body)
+	if invalid == nil && s.stateless && in.isRequest() {
+		invalid = checkHeaders(r.Header, in)
+	}
+	if invalid != nil {
+		writeJSON(w, http.StatusBadRequest, failure(in.ID, invalid))
+		return
+	}
+
+	events := &eventWriter{w: w}
+	req := &request{incoming: in, send: events.send}
+	switch {
+	case s.stateless:
+	case in.Method == "initialize":
+		id := rand.Text()
+		req.session = new(session)
+		s.sessions.put(id, req.session)
+		w.Header().Set(sessionHeader, id)
+	default:
+		if req.session = s.findSession(w, r); req.session == nil {
+			return
+		}
+	}
+	if !in.isRequest() {
+		s.receive(in)
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
+
+	response := s.respond(r.Context(), req)
+	if events.opened {
+		events.send(response)
+		return
+	}
+	writeJSON(w, s.httpStatus(response.Error), response)
+}
+
+// stream holds a legacy session's GET stream.
+func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
+	client := s.findSession(w, r)
+	if client == nil {
+		return
+	}
+	outbox := newMailbox[message]()
+	client.stream.Store(outbox)
+	defer client.stream.CompareAndSwap(outbox, nil)
+	events := &eventWriter{w: w}
+	events.write(": open\n\n")
+	for m := range outbox.all(r.Context()) {
+		events.send(m)
+	}
+}
+
+// findSession returns the request's session, or refuses the request and returns nil.
+func (s *Server) findSession(w http.ResponseWriter, r *http.Request) *session {
+	id := r.Header.Get(sessionHeader)
+	client, ok := s.sessions.get(id)
+	switch {
+	case id == "":
+		refuse(w, http.StatusBadRequest, "no session: send initialize first")
+	case !ok:
+		refuse(w, http.StatusNotFound, "session not found")
+	}
+	return client
+}
+
+// checkHeaders refuses a modern request whose routing headers differ from its body.
+func checkHeaders(h http.Header, in *incoming) *rpcError {
+	if in.Params.Meta.Version == "" {
+		return nil // not a modern request: the handler says which version to use
+	}
+	for name, want := range map[string]string{
+		"Mcp-Protocol-Version": in.Params.Meta.Version,
+		"Mcp-Method":           in.Method,
+		"Mcp-Name":             cmp.Or(in.Params.Name, in.Params.TaskID),
+	} {
+		got := h.Get(name)
+		if encoded, ok := strings.CutPrefix(got, "=?base64?"); ok {
+			decoded, _ := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, "?=")) // if bad, it will not match
+			got = string(decoded)
+		}
+		if want != "" && got != want {
+			return errorf(codeHeaderMismatch, "header %s is %q, but the body says %q", name, got, want)
+		}
+	}
+	return nil
+}
+
+// httpStatus is 200 except for the errors to which the modern era gives a status.
+func (s *Server) httpStatus(err *rpcError) int {
+	if err != nil && s.stateless {
+		switch err.Code {
+		case codeNoMethod:
+			return http.StatusNotFound
+		case codeBadVersion, codeMissingCapability:
+			return http.StatusBadRequest
+		}
+	}
+	return http.StatusOK
+}
+
+func refuse(w http.ResponseWriter, status int, reason string) {
+	writeJSON(w, status, failure(nil, errorf(codeInvalidRequest, "%s", reason)))
+}
+
+func writeJSON(w http.ResponseWriter, status int, m message) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(m) // the client has left
+}
+
+// eventWriter turns a response into an event stream at its first write. It ignores
+// write errors, because the request's context ends when the client leaves.
+type eventWriter struct {
+	w      http.ResponseWriter
+	opened bool
+}
+
+func (e *eventWriter) send(m message) {
+	data, _ := json.Marshal(m) // only plain values are passed
+	e.write(fmt.Sprintf("data: %s\n\n", data))
+}
+
+func (e *eventWriter) write(event string) {
+	if !e.opened {
+		e.opened = true
+		e.w.Header().Set("Content-Type", "text/event-stream")
+		e.w.Header().Set("X-Accel-Buffering", "no")
+	}
+	_, _ = io.WriteString(e.w, event)
+	_ = http.NewResponseController(e.w).Flush()
+}

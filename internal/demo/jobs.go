@@ -1,0 +1,141 @@
+package demo
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+const (
+	waitSlice = time.Second // the longest that jobs_wait holds
+	priceUSD  = 0.25        // what every job pretends to cost
+)
+
+var (
+	createTypes = map[string]string{"idempotency_key": "string", "max_spend_usd": "number", "dry_run": "boolean"}
+	jobIDType   = map[string]string{"job_id": "string"}
+	jobIDName   = []string{"job_id"}
+)
+
+var jobTools = []tool{
+	{name: "jobs_wait", description: "Wait briefly for a job. If it is not done, call again.", types: jobIDType, required: jobIDName},
+	{name: "jobs_status", description: "Read a job's status.", types: jobIDType, required: jobIDName},
+	{name: "jobs_result", description: "Read a completed job's result.", types: jobIDType, required: jobIDName},
+	{name: "jobs_get", description: "Read a job.", types: jobIDType, required: jobIDName},
+	{name: "jobs_events", description: "Read a job's history.", types: jobIDType, required: jobIDName},
+	{name: "jobs_list", description: "List jobs.", types: map[string]string{"cursor": "string"}},
+	{
+		name: "jobs_cancel", description: "Cancel a job.",
+		types:    map[string]string{"job_id": "string", "idempotency_key": "string"},
+		required: []string{"job_id", "idempotency_key"},
+	},
+}
+
+// handleJobs serves a server with no tasks, whose tools create and follow jobs as Sume's do.
+func (s *Server) handleJobs(ctx context.Context, req *request) (any, *rpcError) {
+	switch req.Method {
+	case "initialize":
+		return initializeResult(object{"tools": object{}}), nil
+	case "ping":
+		return object{}, nil
+	case "tools/list":
+		tools := []object{echo.describe(nil)}
+		for _, t := range slowTools {
+			tools = append(tools, t.describe(createTypes))
+		}
+		for _, t := range jobTools {
+			entry := t.describe(nil)
+			entry["annotations"] = object{"readOnlyHint": t.name != "jobs_cancel"}
+			tools = append(tools, entry)
+		}
+		return object{"tools": tools}, nil
+	case "tools/call":
+		switch name := req.Params.Name; {
+		case name == echo.name:
+			return text(req.Params.Arguments.Text), nil
+		case name == "jobs_list":
+			return s.listJobs(req.Params.Arguments.Cursor), nil
+		case slices.ContainsFunc(jobTools, func(t tool) bool { return t.name == name }):
+			return s.followJob(ctx, req), nil
+		}
+		return s.createJob(ctx, req)
+	}
+	return nil, errorf(codeNoMethod, "method not found: %s", req.Method)
+}
+
+func (s *Server) createJob(ctx context.Context, req *request) (any, *rpcError) {
+	plan, err := planCall(req.Params)
+	args := req.Params.Arguments
+	switch {
+	case err != nil:
+		return nil, err
+	case args.DryRun:
+		return jsonText(object{
+			"would_submit": false,
+			"preview":      object{"tool": req.Params.Name, "estimated_cost_usd": priceUSD},
+		}), nil
+	case args.MaxSpendUSD != nil && *args.MaxSpendUSD < priceUSD:
+		return jobError("spend_cap_exceeded", "the job costs more than max_spend_usd"), nil
+	}
+	t := s.tasks.start("job_", args.IdempotencyKey, plan)
+	// A job cannot ask, so the call that creates it does.
+	now := s.await(ctx, req, t, nil, func(now state) bool { return now.status != inputRequired })
+	if now.refused() || now.status == inputRequired {
+		return jobError("not_approved", "not approved"), nil
+	}
+	return jobReply(object{
+		"request_id":              t.id,
+		"job":                     object{"id": t.id, "status": "queued"},
+		"next_poll_after_seconds": pollInterval.Seconds(),
+	}), nil
+}
+
+// followJob serves the tools that take a job_id.
+func (s *Server) followJob(ctx context.Context, req *request) *toolResult {
+	args := req.Params.Arguments
+	t, ok := s.tasks.byID.get(args.JobID)
+	if !ok {
+		return jobError("not_found", "job not found: "+args.JobID)
+	}
+	switch req.Params.Name {
+	case "jobs_wait":
+		ctx, cancel := context.WithTimeout(ctx, waitSlice)
+		defer cancel()
+		now := s.await(ctx, req, t, nil, state.ended)
+		status := jobStatus(t, now)
+		return jsonText(object{
+			"job_id": t.id, "status": status["status"], "terminal": now.ended(), "timed_out": !now.ended(),
+			"value": object{"data": status},
+		})
+	case "jobs_result":
+		return jobResult(t, t.state())
+	case "jobs_events":
+		var events []object
+		for _, then := range t.states() {
+			events = append(events, object{"at": timestamp(then.at), "status": wordsFor(then).own, "message": then.message})
+		}
+		return jobReply(object{"job_id": t.id, "events": events})
+	case "jobs_cancel":
+		if args.IdempotencyKey == "" {
+			return jobError("invalid_request", "jobs_cancel needs an idempotency_key")
+		}
+		t.cancel()
+	}
+	return jobReply(jobStatus(t, t.state()))
+}
+
+func (s *Server) listJobs(cursor string) *toolResult {
+	page, next, err := s.tasks.page(cursor)
+	if err != nil {
+		return jobError("invalid_request", err.Message)
+	}
+	jobs := make([]object, len(page))
+	for i, t := range page {
+		jobs[i] = job(t, t.state())
+	}
+	data := object{"jobs": jobs, "next_cursor": nil}
+	if next != "" {
+		data["next_cursor"] = next
+	}
+	return jobReply(data)
+}
