@@ -1,0 +1,67 @@
+package config
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Entry describes a server of the config file. It holds no secret.
+type Entry struct {
+	Name      string `json:"name"`
+	Transport string `json:"transport"`         // http or stdio
+	Target    string `json:"target"`            // the URL or command, with ${VARS} unexpanded
+	Problem   string `json:"problem,omitempty"` // why it cannot be used
+}
+
+// List returns the entries of a config file, or of the default one if file is
+// empty, in the order of their names.
+func List(file string) ([]Entry, error) {
+	f, err := load(file)
+	if err != nil {
+		return nil, err
+	}
+	list := []Entry{}
+	for _, name := range f.names() {
+		list = append(list, f.entries[name].describe())
+	}
+	return list, nil
+}
+
+func (f *file) names() []string {
+	return slices.Sorted(maps.Keys(f.entries))
+}
+
+func (e entry) describe() Entry {
+	f := e.asWritten()
+	d := Entry{Name: e.name, Transport: f.transport()}
+	var target redaction
+	switch d.Transport {
+	case transportHTTP:
+		target = redactURL(f.text("url"))
+	case transportStdio:
+		target = redactWords(f.argv())
+	}
+	d.Target = maskDefaults(target.shown)
+	for _, s := range tidySecrets(target.secrets) {
+		if mayBeToken(s) { // one in a URL's path is still there
+			d.Target = strings.ReplaceAll(d.Target, s, mask)
+		}
+	}
+	if _, err := e.server(); err != nil {
+		d.Problem = err.Error()
+	}
+	return d
+}
+
+// maskDefaults hides the default in ${API_KEY:-default}.
+func maskDefaults(text string) string {
+	return regexp.MustCompile(`\$\{[^{}]*:-[^{}]*\}`).ReplaceAllStringFunc(text, func(reference string) string {
+		name, fallback, _ := strings.Cut(strings.TrimSuffix(reference, "}"), ":-")
+		if isSecretName(name) {
+			return name + ":-" + hide(fallback) + "}"
+		}
+		return name + ":-" + redactWord(fallback).shown + "}"
+	})
+}

@@ -1,0 +1,97 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// minSecret is the length below which masking a value would hide ordinary text.
+const minSecret = 4
+
+// tidySecrets puts longer secrets first, so that masking one inside another
+// cannot leave the rest of the longer one showing.
+func tidySecrets(secrets []string) []string {
+	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < minSecret })
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return slices.Compact(secrets)
+}
+
+// withCredential returns a value, and also its last word if it has several, as "Bearer abc" does.
+func withCredential(value string) []string {
+	return []string{value, value[strings.LastIndexAny(value, " :")+1:]}
+}
+
+// isSecretName reports whether a flag, variable or parameter of this name holds
+// a secret. Its last word decides most: API_TOKEN does, TOKEN_FILE does not.
+func isSecretName(name string) bool {
+	words := nameWords(name)
+	if len(words) == 0 || words[0] == "no" {
+		return false
+	}
+	switch words[len(words)-1] {
+	case "key", "auth", "oauth", "authorization", "bearer", "credential", "credentials", "cookie",
+		"header", "headers", "jwt", "pass", "pat", "pw", "sig", "signature":
+		return true
+	case "dir", "endpoint", "env", "file", "id", "limit", "mode", "name", "path", "stdin", "ttl", "type", "uri", "url":
+		return false
+	}
+	for _, word := range words {
+		for _, ending := range []string{"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey"} {
+			if strings.HasSuffix(word, ending) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// nameWords splits apiKey, API_KEY and --api-key alike.
+func nameWords(name string) []string {
+	var spaced strings.Builder
+	var last rune
+	for _, r := range name {
+		if unicode.IsUpper(r) && unicode.IsLower(last) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		last = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+func mayBeToken(s string) bool { return isKnownToken(s) || looksRandom(s) }
+
+// isKnownToken reports whether s starts as some well-known issuer's tokens do.
+func isKnownToken(s string) bool {
+	prefixes := []string{
+		"sk-", "sk_", "rk_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-",
+		"xoxb-", "xoxp-", "xapp-", "hf_", "ntn_", "sbp_", "AKIA", "AIza", "eyJ",
+	}
+	return len(s) >= 16 && onlyAlphanumericOr(s, "-_.=") &&
+		slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, p) })
+}
+
+// looksRandom reports whether s could be a token. It could be an id as well.
+func looksRandom(s string) bool {
+	if len(s) < 20 || strings.HasPrefix(s, "/") || !onlyAlphanumericOr(s, "-_.+/=") {
+		return false
+	}
+	if len(s) == 36 && strings.Count(s, "-") == 4 && strings.Trim(s, "0123456789abcdefABCDEF-") == "" {
+		return true // a UUID
+	}
+	// Names and paths come in short pieces; tokens have long ones that mix digits with letters.
+	pieces := strings.FieldsFunc(s, func(r rune) bool { return !isAlphanumeric(r) })
+	return slices.ContainsFunc(pieces, func(p string) bool {
+		return len(p) >= 16 && strings.ContainsFunc(p, unicode.IsDigit) && strings.ContainsFunc(p, unicode.IsLetter)
+	})
+}
+
+func isAlphanumeric(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+}
+
+func onlyAlphanumericOr(s, others string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune(others, r) })
+}
