@@ -1,0 +1,215 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/oauth2"
+)
+
+// LoginOptions say how a login reaches the user and comes back.
+type LoginOptions struct {
+	MetadataURL string // of a client ID metadata document
+	Port        int    // for the redirect; 0 means the last login's, or any
+
+	// Open shows the user the page on which to log in. Its error ends the login.
+	Open func(url string) error
+	// Pasted, if not nil, may supply the address that the browser was sent on
+	// to, for a browser on another machine. A read of it may outlast the login.
+	Pasted io.Reader
+}
+
+// Login takes the user through the authorization-code flow, and stores the tokens.
+func Login(ctx context.Context, o Options, l LoginOptions) (Status, error) {
+	if err := errors.Join(o.Client.check(), l.check()); err != nil {
+		return Status{}, err
+	}
+	w, err := newWeb(o)
+	if err != nil {
+		return Status{}, err
+	}
+	flow := login{LoginOptions: l, client: o.Client, web: w}
+	// As an update, so that a folder that cannot be written shows before the user is troubled.
+	s := newStore(o)
+	if err := s.update(ctx, func(st *state) error { flow.known = st; return nil }); err != nil {
+		return Status{}, err
+	}
+	g, err := flow.run(ctx)
+	if err != nil {
+		if flow.reused {
+			forgetRegistration(ctx, s)
+		}
+		return Status{}, err
+	}
+	err = s.update(context.WithoutCancel(ctx), func(st *state) error {
+		st.Login, st.Wanted, st.Challenge.Scopes = g, nil, nil
+		return nil
+	})
+	return g.status(), err
+}
+
+func (l LoginOptions) check() error {
+	if u, err := url.Parse(l.MetadataURL); l.MetadataURL != "" && (err != nil || u.Scheme != "https" || len(u.Path) < 2) {
+		return errors.New("--client-metadata-url must be an https URL with a path")
+	}
+	return nil
+}
+
+// forgetRegistration makes the next login register anew. A server that has
+// dropped our client says so only in the browser, where we cannot see it.
+func forgetRegistration(ctx context.Context, s store) {
+	_ = s.update(ctx, func(st *state) error {
+		if st.Login != nil {
+			st.Login.Client.RedirectURI = ""
+		}
+		return nil
+	})
+}
+
+// A login is one run of the flow.
+type login struct {
+	LoginOptions
+	client    Client
+	web       *web
+	known     *state
+	authority *authority
+	reused    bool // it took the last login's dynamic registration
+}
+
+func (l *login) run(ctx context.Context) (*grant, error) {
+	c, err := l.discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	back, err := listen(l.Port, l.earlier().Client.RedirectURI)
+	if err != nil {
+		return nil, err
+	}
+	defer back.close()
+	client, err := l.chooseClient(ctx, back.uri)
+	if err != nil {
+		return nil, err
+	}
+	client.RedirectURI = back.uri
+	g := newGrant(grantCode, l.authority, client, l.scopes(c))
+
+	verifier := oauth2.GenerateVerifier()
+	code, err := l.askUser(ctx, g, back, verifier)
+	if err != nil {
+		return nil, err
+	}
+	form := url.Values{"grant_type": {grantCode}, "code": {code}, "code_verifier": {verifier}, "redirect_uri": {back.uri}}
+	if err := g.fetch(ctx, l.web, l.client, form); err != nil {
+		return nil, fmt.Errorf("getting the token: %w", err)
+	}
+	return g, nil
+}
+
+// discover finds the authority by the server's challenge, together with the
+// one that an earlier command met: some servers guard only tool calls.
+func (l *login) discover(ctx context.Context) (challenge, error) {
+	c, challenged, err := l.web.provoke(ctx)
+	if err != nil {
+		return c, err
+	}
+	c.MetadataURL = cmp.Or(c.MetadataURL, l.known.Challenge.MetadataURL)
+	c.Scopes = union(c.Scopes, l.known.Challenge.Scopes)
+	a, err := l.web.discover(ctx, c)
+	switch {
+	case err != nil:
+		return c, err
+	case a.guessed && !challenged:
+		return c, errors.New("the server does not ask for a login")
+	case !slices.Contains(a.CodeChallengeMethodsSupported, "S256"):
+		return c, fmt.Errorf("%q does not support PKCE with S256, which MCP requires", a.Issuer)
+	}
+	l.authority = a
+	page, err := url.Parse(a.AuthorizationEndpoint)
+	if err != nil {
+		return c, err
+	}
+	return c, l.web.allow(page)
+}
+
+// earlier returns the last login if it was with this authority, and else an empty one.
+func (l *login) earlier() *grant {
+	if g := l.known.Login; g != nil && g.Issuer == l.authority.Issuer {
+		return g
+	}
+	return &grant{}
+}
+
+func (l *login) chooseClient(ctx context.Context, redirectURI string) (registration, error) {
+	last := l.earlier().Client
+	switch {
+	case l.client.ID != "" && l.client.ID == last.ID:
+		return last.with(l.client), nil
+	case l.client.ID != "":
+		if g := l.known.Login; g != nil && g.Client.ID == l.client.ID {
+			return registration{}, l.authority.checkIssuer(g)
+		}
+		return l.authority.given(l.client)
+	case l.MetadataURL != "" && l.authority.ClientIDMetadataDocumentSupported:
+		return registration{ID: l.MetadataURL, Method: methodNone}, nil
+	case last.ID != "" && !last.Dynamic:
+		return last, nil
+	case last.RedirectURI == redirectURI && !passed(last.ExpiresAt):
+		l.reused = true
+		return last, nil
+	}
+	return l.authority.register(ctx, l.web, redirectURI)
+}
+
+// scopes adds to the last login's, since a new token replaces the old one.
+// Only scopes that the user names can narrow it.
+func (l *login) scopes(c challenge) []string {
+	named, earlier := strings.Fields(l.client.Scope), l.earlier().Requested
+	var scopes []string
+	switch {
+	case len(l.known.Wanted) > 0:
+		scopes = union(earlier, named, l.known.Wanted)
+	case len(named) > 0:
+		scopes = named
+	case len(earlier)+len(c.Scopes) > 0:
+		scopes = union(earlier, c.Scopes)
+	default:
+		scopes = l.authority.suggested
+	}
+	// Alone, offline_access would take the place of the server's default scopes.
+	if len(scopes) > 0 && slices.Contains(l.authority.ScopesSupported, "offline_access") {
+		scopes = union(scopes, []string{"offline_access"})
+	}
+	return scopes
+}
+
+// askUser returns the authorization code.
+func (l *login) askUser(ctx context.Context, g *grant, back *redirect, verifier string) (string, error) {
+	config := oauth2.Config{
+		ClientID:    g.Client.ID,
+		Endpoint:    oauth2.Endpoint{AuthURL: l.authority.AuthorizationEndpoint},
+		RedirectURL: back.uri,
+		Scopes:      g.Requested,
+	}
+	page := config.AuthCodeURL(back.state, oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", g.Resource))
+	if err := l.Open(page); err != nil {
+		return "", err
+	}
+	answer, err := back.wait(ctx, l.Pasted)
+	if err != nil {
+		return "", err
+	}
+	// RFC 9207: nothing in another issuer's answer is believed, not even its error.
+	if (answer.Has("iss") || l.authority.AuthorizationResponseIssParameterSupported) && answer.Get("iss") != g.Issuer {
+		return "", fmt.Errorf("the answer to the login does not name %q as its issuer", g.Issuer)
+	}
+	if answer.Has("error") {
+		return "", &refusal{answer.Get("error"), answer.Get("error_description")}
+	}
+	return answer.Get("code"), nil
+}
