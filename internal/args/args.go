@@ -1,0 +1,132 @@
+// Package args reads the named values of a command line:
+//
+//	name=text    converted to the type that a schema gives it
+//	name:=JSON   taken as it is
+//	name@=FILE   like name=text, with the file's text
+//
+// What follows the first "=" is never split or interpreted.
+package args
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"mcptask/internal/schema"
+	"mcptask/internal/textfile"
+)
+
+// A Set is named values whose types may not be known yet. It never changes,
+// and the zero Set is empty.
+type Set struct {
+	values map[string]value
+}
+
+// A value is JSON if it has any, and else text.
+type value struct {
+	json json.RawMessage
+	text string
+}
+
+// Parse reads words on top of base, which is a JSON object or nil. It reads
+// the files that they name, so that only types are left to go wrong later.
+func Parse(words []string, base []byte) (Set, error) {
+	values := map[string]value{}
+	if base != nil {
+		object, err := members(base)
+		if err != nil {
+			return Set{}, err
+		}
+		for name, raw := range object {
+			values[name] = value{json: raw}
+		}
+	}
+	given := map[string]bool{}
+	for _, word := range words {
+		name, v, err := parseWord(word)
+		if err != nil {
+			return Set{}, err
+		}
+		if given[name] {
+			return Set{}, fmt.Errorf("%.60q is given twice; write a list as name:='[…]'", name)
+		}
+		given[name], values[name] = true, v
+	}
+	return Set{values}, nil
+}
+
+func parseWord(word string) (string, value, error) {
+	left, right, found := strings.Cut(word, "=")
+	name, isJSON := strings.CutSuffix(left, ":")
+	isFile := false
+	if !isJSON {
+		name, isFile = strings.CutSuffix(left, "@")
+	}
+	if !found || name == "" || !utf8.ValidString(name) {
+		return "", value{}, fmt.Errorf("%.60q is not name=text, name:=JSON or name@=FILE", word)
+	}
+
+	var v value
+	var err error
+	switch {
+	case isJSON:
+		v.json = json.RawMessage(strings.TrimSpace(right))
+		err = checkJSON([]byte(right))
+	case isFile:
+		v.text, err = readText(right)
+	default:
+		v.text = right
+		err = checkText([]byte(right))
+	}
+	if err != nil {
+		return "", value{}, fmt.Errorf("value of %.60q: %w", name, err)
+	}
+	return name, v, nil
+}
+
+func readText(path string) (string, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return "", err
+	}
+	if err := checkText(text); err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return string(text), nil
+}
+
+// Len returns the number of values.
+func (s Set) Len() int { return len(s.values) }
+
+// Has reports whether there is a value of that name.
+func (s Set) Has(name string) bool {
+	_, ok := s.values[name]
+	return ok
+}
+
+// Only returns the values whose names keep approves.
+func (s Set) Only(keep func(name string) bool) Set {
+	values := maps.Clone(s.values)
+	maps.DeleteFunc(values, func(name string, _ value) bool { return !keep(name) })
+	return Set{values}
+}
+
+// Typed returns the values as JSON in a new map, with text converted by sc.
+// It does not validate them.
+func (s Set) Typed(sc *schema.Schema) (map[string]json.RawMessage, error) {
+	object := make(map[string]json.RawMessage, len(s.values))
+	for _, name := range slices.Sorted(maps.Keys(s.values)) { // so that the error is always the same
+		v := s.values[name]
+		if v.json == nil {
+			var err error
+			if v.json, err = sc.Convert(name, v.text); err != nil {
+				return nil, err
+			}
+		}
+		object[name] = v.json
+	}
+	return object, nil
+}
