@@ -1,0 +1,101 @@
+// Package save writes what a result carries or links to into a folder.
+//
+// A file appears under its final name only when it is whole and verified, and
+// it never replaces another.
+package save
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// An Artifact is a file that a job made. Only URL is required; a Size of zero
+// is unknown. SHA256 is in hex or base64.
+type Artifact struct {
+	URL, Name, ContentType string
+	Size                   int64
+	SHA256                 string
+}
+
+// A Saver saves the files of results. It is safe for concurrent use, also with
+// other processes that save to the same folder.
+type Saver struct {
+	Dir string
+	// HTTPClient lends its transport, which must add no credentials of its own.
+	HTTPClient *http.Client
+	// Origin is the MCP server's URL, or "" if it has none. Authorize is applied
+	// to requests for that origin and no other, wherever redirects lead.
+	Origin    string
+	Authorize func(*http.Request) error
+	// ReadResource returns the result of resources/read. It serves every link
+	// that is not HTTP: a file: URI names the server's file, not ours.
+	ReadResource func(ctx context.Context, uri string) (json.RawMessage, error)
+	// Progress, if set, is told how a download goes. A total of zero is unknown.
+	Progress func(name string, done, total int64)
+}
+
+// Prepare creates dir and checks that files can be written there.
+func Prepare(dir string) error {
+	f, err := openFolder(dir)
+	if err != nil {
+		return err
+	}
+	defer f.root.Close()
+	probe, name, err := f.createTemp()
+	if err != nil {
+		return fmt.Errorf("cannot write to %s: %w", dir, err)
+	}
+	return errors.Join(probe.Close(), f.root.Remove(name))
+}
+
+// Save writes the images, audio, embedded resources and linked resources of a
+// tool's result, and then the artifacts. One failure does not stop the rest:
+// the paths of the files that were saved are returned with any error.
+func (s *Saver) Save(ctx context.Context, result json.RawMessage, artifacts []Artifact) (paths []string, err error) {
+	blocks, err := parseBlocks(result)
+	errs := []error{err}
+	dir, err := openFolder(s.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.root.Close()
+
+	keep := func(names []string, err error) {
+		errs = append(errs, err)
+		for _, name := range names {
+			if path := filepath.Join(s.Dir, name); !slices.Contains(paths, path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	for _, b := range blocks {
+		// A link to an artifact is left to the artifact, which may have a checksum.
+		isArtifact := slices.ContainsFunc(artifacts, func(a Artifact) bool { return a.URL == b.URI })
+		if ctx.Err() == nil && (b.Type != "resource_link" || !isArtifact) {
+			keep(s.saveBlock(ctx, dir, b))
+		}
+	}
+	for _, a := range artifacts {
+		if ctx.Err() == nil {
+			keep(s.saveLink(ctx, dir, a))
+		}
+	}
+	if ctx.Err() != nil {
+		return paths, fmt.Errorf("saving files: %w", ctx.Err())
+	}
+	return paths, errors.Join(errs...)
+}
+
+func openFolder(dir string) (folder, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return folder{}, err
+	}
+	root, err := os.OpenRoot(dir)
+	return folder{root}, err
+}
