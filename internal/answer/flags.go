@@ -1,0 +1,88 @@
+package answer
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mcptask/client"
+	"mcptask/internal/jsonx"
+	"mcptask/output"
+)
+
+// Flags returns flags that would answer the requests, quoted for a POSIX
+// shell. A value is the field's default, its first choice, true, or a
+// placeholder such as TEXT. It is "" if none of them can be answered.
+func Flags(requests map[string]client.InputRequest) string {
+	var flags []string
+	add := func(flag string) {
+		if !slices.Contains(flags, flag) {
+			flags = append(flags, flag)
+		}
+	}
+	named := map[string]bool{}
+	for _, key := range slices.Sorted(maps.Keys(requests)) {
+		if requests[key].Method != methodElicit {
+			continue
+		}
+		fields := parseQuestion(requests[key]).needed()
+		if len(fields) == 0 {
+			add(`--answer-jq '{action: "accept"}'`)
+		}
+		for _, f := range fields {
+			switch word := f.example(); {
+			case named[f.name]:
+			case !f.fitsInWord() || word != output.Safe(word):
+				add("--answers FILE")
+			default:
+				add("--answer " + quote(word))
+			}
+			named[f.name] = true
+		}
+	}
+	return strings.Join(flags, " ")
+}
+
+// needed returns the fields to name for --answer to apply: the required ones,
+// or else any one.
+func (q *question) needed() []field {
+	required := slices.DeleteFunc(slices.Clone(q.fields), func(f field) bool { return !f.required })
+	if len(required) > 0 {
+		return required
+	}
+	return q.fields[:min(len(q.fields), 1)]
+}
+
+// fitsInWord reports whether the name would be read back from name=text.
+func (f field) fitsInWord() bool {
+	return f.name != "" && !strings.Contains(f.name, "=") && strings.TrimRight(f.name, ":@") == f.name
+}
+
+func (f field) example() string {
+	value := "TEXT"
+	switch {
+	case f.fallback != nil:
+		value = jsonx.View(f.fallback).Text()
+	case f.kind == "array" && len(f.choices) > 0:
+		value = "[" + string(f.choices[0].value) + "]"
+	case f.kind == "array":
+		value = "[]"
+	case len(f.choices) > 0:
+		value = f.choices[0].value.Text()
+	case f.kind == "boolean":
+		value = "true"
+	case f.kind == "integer" || f.kind == "number":
+		value = "NUMBER"
+	}
+	return f.name + "=" + value
+}
+
+// quote uses single quotes for all but the plainest words. shellquote.Join
+// would leave a leading # to start a comment.
+func quote(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-=./"
+	if strings.Trim(word, plain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

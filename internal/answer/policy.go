@@ -1,0 +1,109 @@
+// Package answer decides what to tell a server that asks a question.
+//
+// A [Policy] tries its sources in a fixed order: field values, a jq
+// expression, a command, and a rule for whatever is left. It accepts nothing
+// unless one of them says so.
+package answer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"mcptask/client"
+)
+
+// Options are the answering flags of one command.
+type Options struct {
+	Fields  []string // --answer
+	File    string   // --answers
+	JQ      string   // --answer-jq
+	Command string   // --answer-cmd
+	OnInput string   // --on-input; "" is prompt if there is a Terminal, else park
+	Decline bool     // update --decline
+
+	Terminal *Terminal // nil if nobody is there
+	Stderr   io.Writer // the command's; several may write to it at once
+	Env      []string  // the command's; nil is this process's own
+}
+
+// A source answers a question, or returns nil to leave it to the next.
+type source func(context.Context, *question) (*client.Response, error)
+
+// A Policy answers questions. It is safe for concurrent use.
+type Policy struct {
+	sources []source
+}
+
+// New checks the options and reads the files they name. Every error is the
+// user's to fix.
+func New(o Options) (*Policy, error) {
+	p := &Policy{}
+	for _, open := range []func(Options) (source, error){fieldSource, jqSource, commandSource, lastSource} {
+		s, err := open(o)
+		if err != nil {
+			return nil, err
+		}
+		if s != nil {
+			p.sources = append(p.sources, s)
+		}
+	}
+	return p, nil
+}
+
+// Empty reports whether the policy would park every question.
+func (p *Policy) Empty() bool { return len(p.sources) == 0 }
+
+// Answer returns the response to the request that task, a record in JSON, makes
+// under key. It returns nil if no source applies. An error says why an answer
+// that was offered cannot be sent, or that ctx ended.
+func (p *Policy) Answer(ctx context.Context, key string, request client.InputRequest, task json.RawMessage) (*client.Response, error) {
+	if request.Method != methodElicit {
+		return nil, nil
+	}
+	q := parseQuestion(request)
+	q.key, q.task = key, task
+	for _, ask := range p.sources {
+		response, err := ask(ctx, q)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if response != nil || err != nil {
+			return response, err
+		}
+	}
+	return nil, nil
+}
+
+// lastSource is the rule for questions that nothing else answered.
+func lastSource(o Options) (source, error) {
+	mode := "park"
+	switch {
+	case o.Decline && o.OnInput != "" && o.OnInput != "decline":
+		return nil, fmt.Errorf("--decline contradicts --on-input %s", o.OnInput)
+	case o.Decline:
+		mode = "decline"
+	case o.Terminal != nil:
+		mode = "prompt"
+	}
+	switch mode = cmp.Or(o.OnInput, mode); mode {
+	case "park":
+		return nil, nil
+	case "prompt":
+		if o.Terminal == nil {
+			return nil, errors.New("--on-input prompt needs a terminal")
+		}
+		return newPrompter(*o.Terminal).answer, nil
+	case "defaults":
+		return acceptDefaults, nil
+	case "decline", "cancel":
+		return func(context.Context, *question) (*client.Response, error) {
+			return &client.Response{Action: client.Action(mode)}, nil
+		}, nil
+	default:
+		return nil, fmt.Errorf("--on-input must be park, prompt, defaults, decline or cancel, not %q", mode)
+	}
+}
