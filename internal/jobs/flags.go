@@ -1,0 +1,127 @@
+package jobs
+
+import "slices"
+
+// flags are what a reply says of a job beside its status word.
+type flags struct {
+	running   bool // done: false, building: true
+	finished  bool // done: true
+	terminal  bool // over, with no claim of success
+	failed    bool // failed: true, an exit code other than 0
+	complains bool // success: false, an error's text
+	cancelled bool
+	timedOut  bool
+	cleanExit bool
+	partial   bool // progress below the whole
+	output    bool // something that only a finished job has
+}
+
+var (
+	errorKeys = []string{"error", "errormessage", "errormsg", "errorresult", "failurereason", "failreason", "failure", "exception"}
+	exitKeys  = []string{"exitcode", "returncode", "exitstatus"}
+)
+
+const (
+	outputKeys wordSet = " output outputs artifacts images videos files download "
+	// linkScopes mark a URL that a job has from the start.
+	linkScopes wordSet = " status poll polling cancel result response webhook callback input source html web api self logs log stream "
+)
+
+func readFlags(levels []level, s *subject) flags {
+	var f flags
+	for _, l := range levels {
+		if l.payload && l.depth > 1 && !jobNouns.has(l.key) {
+			continue
+		}
+		// The output's own members tell of failure, but not of progress.
+		inOutput := l.payload && s.heldBy(levels[0].object)
+		for key, v := range l.object {
+			ws := wordSet(" is has was ").drop(words(key))
+			if on, ok := v.(bool); ok {
+				f.readBool(slices.DeleteFunc(jobNouns.drop(ws), s.names), on, inOutput)
+			} else {
+				f.readValue(key, ws, v)
+			}
+		}
+	}
+	return f
+}
+
+func (f *flags) readBool(ws []string, on, inOutput bool) {
+	name := ""
+	for _, w := range ws {
+		name += w
+	}
+	switch {
+	case wordSet(" success succeeded successful ok passed ").has(name):
+		f.complains = f.complains || !on
+	case wordSet(" failed error errored errors failure ").has(name):
+		f.failed = f.failed || on
+	case cancelWords.has(name):
+		f.cancelled = f.cancelled || on
+	case name == "timedout":
+		f.timedOut = f.timedOut || on
+	case inOutput:
+	case wordSet(" done complete completed finished ").has(name):
+		f.finished, f.running = f.finished || on, f.running || !on
+	case name == "terminal" || name == "final":
+		f.terminal, f.running = f.terminal || on, f.running || !on
+	case wordSet(" running building inprogress pending processing ").has(name):
+		f.running = f.running || on
+	}
+}
+
+func (f *flags) readValue(key string, ws []string, v any) {
+	n, numeric := number(v)
+	switch name := fold(key); {
+	case slices.Contains(exitKeys, name):
+		f.failed = f.failed || numeric && n != 0
+		f.cleanExit = f.cleanExit || numeric && n == 0
+	case slices.Contains(errorKeys, name):
+		f.complains = f.complains || !blank(v)
+	case wordSet(" progress percent percentage ").hasAny(ws):
+		f.partial = f.partial || numeric && n < 100 && n != 1
+	case blank(v):
+	case last(ws) == "url" || last(ws) == "urls":
+		f.output = f.output || len(ws) > 1 && !linkScopes.hasAny(ws)
+	default:
+		f.output = f.output || outputKeys.has(last(ws))
+	}
+}
+
+// weigh settles a status word against the flags around it.
+func (f flags) weigh(got reading) reading {
+	over := f.terminal || f.finished
+	as := func(m meaning) reading { return reading{m, got.word, got.atTop} }
+	switch m := got.meaning; {
+	case m >= errored:
+		return got
+	case m == unfinished || m == expired:
+		if f.terminal && !f.running {
+			return as(map[meaning]meaning{unfinished: ended, expired: failed}[m])
+		}
+		if f.running {
+			return as(unfinished)
+		}
+		return got
+	case f.cancelled && !f.running:
+		return as(cancelled)
+	case f.failed && !f.running, f.complains && (over || m == succeeded || m == ended), f.timedOut && m == succeeded:
+		return as(failed)
+	case f.complains && m != unknown:
+		return as(errored)
+	case f.running, f.timedOut && m == silent:
+		return as(unfinished)
+	case m == ready && (f.output || f.finished),
+		m == ended && f.cleanExit && wordSet(" exited ended terminated ").has(fold(got.word)),
+		m == silent && f.finished:
+		return as(succeeded)
+	case m == succeeded:
+		return got
+	case over:
+		return as(ended)
+	case m == silent && f.partial:
+		return as(unknown)
+	}
+	return got
+}
