@@ -22,6 +22,8 @@ type Filter struct {
 	// fields are the only members of an input object that the expression can
 	// see; nil if that is not known.
 	fields []string
+	// picks is set if the expression is just .name, for the one name in fields.
+	picks bool
 }
 
 // Compile compiles a jq expression, in which env and $ENV are the process's
@@ -41,7 +43,9 @@ func Compile(expr string) (*Filter, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bad jq expression: %w", err)
 	}
-	return &Filter{code: code, fields: visibleFields(query)}, nil
+	f := &Filter{code: code, fields: visibleFields(query)}
+	f.picks = len(f.fields) == 1 && query.String() == "."+f.fields[0]
+	return f, nil
 }
 
 // Run applies the filter to one JSON value and returns what it yields, as
@@ -68,6 +72,21 @@ func (f *Filter) runText(ctx context.Context, text []byte, emit func(any) error)
 		return fmt.Errorf("jq: reading the input: %w", err)
 	}
 	return f.run(ctx, input, emit)
+}
+
+// pickLarge returns the filter's result without running it, if that is a whole
+// field holding a large array or object: decoded, it could take ten times its size.
+func (f *Filter) pickLarge(object Object) []byte {
+	var value []byte
+	for _, field := range object {
+		if f.picks && field.Name == f.fields[0] {
+			value = skipSpace(field.Value)
+		}
+	}
+	if len(value) < largeValue || value[0] == '"' {
+		return nil
+	}
+	return value
 }
 
 func (f *Filter) runObject(ctx context.Context, object Object, emit func(any) error) error {

@@ -18,7 +18,8 @@ const bufferSize = 64 << 10
 // Options say how a [Printer] writes. The zero value gives plain JSON Lines.
 type Options struct {
 	// Filter, if set, is applied to each value. Strings that it yields are
-	// printed as text, without quotes.
+	// printed as text, without quotes. The order of its objects' keys is not
+	// to be relied on.
 	Filter *Filter
 	// Indent spreads JSON over lines, and Color adds ANSI colours to it.
 	Indent, Color bool
@@ -63,7 +64,12 @@ func (p *Printer) Print(ctx context.Context, v any) error {
 	var err error
 	switch filter := p.options.Filter; {
 	case filter != nil && isObject:
-		err = filter.runObject(ctx, object, e.result)
+		if value := filter.pickLarge(object); value != nil {
+			e.value(value)
+			e.put("\n")
+		} else {
+			err = filter.runObject(ctx, object, e.result)
+		}
 	case filter != nil:
 		err = filter.runText(ctx, text, e.result)
 	case isObject:

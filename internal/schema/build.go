@@ -164,7 +164,9 @@ func (b *builder) copyLogic(s *jsonschema.Schema, k keywords, keyword string) bo
 			s.AllOf = append(s.AllOf, &jsonschema.Schema{AnyOf: branches})
 		}
 	case "not":
-		if rule := b.schema(value); b.loosened == before {
+		if rule, ok := value.(keywords); ok && len(rule) == 0 { // how Zod writes "left out"
+			s.Enum = []any{}
+		} else if rule := b.schema(value); b.loosened == before {
 			s.Not = rule
 		}
 	case "if":

@@ -17,7 +17,7 @@ func (t *tree) describe(s *jsonschema.Schema) string {
 	for _, part := range t.binding(s) {
 		phrases = append(phrases, ownRules(part)...)
 		var options []string
-		for _, branch := range alternatives(part) {
+		for _, branch := range slices.DeleteFunc(alternatives(part), isFalse) {
 			options = append(options, t.describe(branch))
 		}
 		switch {

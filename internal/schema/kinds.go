@@ -89,7 +89,7 @@ func (t *tree) valueKinds(s *jsonschema.Schema) kinds {
 		for _, value := range listed(part) {
 			k |= kindOf(value)
 		}
-		if k == 0 {
+		if k == 0 && !isFalse(part) {
 			return kindAny
 		}
 		return k
@@ -99,7 +99,7 @@ func (t *tree) valueKinds(s *jsonschema.Schema) kinds {
 // propertyKinds returns the types that a property of the root may have.
 func (t *tree) propertyKinds(name string) kinds {
 	return t.combine(t.root, func(part *jsonschema.Schema) kinds {
-		if rule := member(part, name); rule != nil && !isFalse(rule) {
+		if rule := member(part, name); rule != nil {
 			return t.valueKinds(rule)
 		}
 		return 0
