@@ -41,5 +41,9 @@ func checkHeader(name, value string) error {
 	if !httpguts.ValidHeaderFieldValue(strings.TrimSpace(value)) {
 		return fmt.Errorf("the value of %s has a line break or another control character", name)
 	}
+	// A token copied from a web page may bring these along, and then fails with no clue.
+	if strings.ContainsAny(strings.TrimSpace(value), "\u00a0\u200b\ufeff") {
+		return fmt.Errorf("the value of %s has a no-break or zero-width space", name)
+	}
 	return nil
 }

@@ -39,7 +39,7 @@ func (e entry) describe() Entry {
 	var target redaction
 	switch d.Transport {
 	case transportHTTP:
-		target = redactURL(f.text("url"))
+		target = redactEndpoint(f.text("url"))
 	case transportStdio:
 		target = redactWords(f.argv())
 	}

@@ -63,9 +63,9 @@ func prefixHint(name string) string {
 	case host == "http:" || host == "https:":
 		return "the server's URL must start with https:// or http://"
 	case strings.HasPrefix(host, "localhost") || strings.HasPrefix(host, "127.") || strings.HasPrefix(host, "[::1]"):
-		return "no server has that name; a URL needs its scheme, as in " + redactURL("http://"+name).shown
+		return "no server has that name; a URL needs its scheme, as in " + redactEndpoint("http://"+name).shown
 	case strings.ContainsAny(host, ".:") && strings.ContainsAny(name, "/:?"):
-		return "no server has that name; a URL needs its scheme, as in " + redactURL("https://"+name).shown
+		return "no server has that name; a URL needs its scheme, as in " + redactEndpoint("https://"+name).shown
 	}
 	return ""
 }

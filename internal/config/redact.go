@@ -116,11 +116,18 @@ func redactPhrase(phrase string) redaction {
 	return r
 }
 
+// redactEndpoint drops the parts of a server's URL that do not say which server it is.
+func redactEndpoint(raw string) redaction {
+	raw, _, _ = strings.Cut(raw, "#")
+	r := redactURL(raw)
+	r.shown = strings.Replace(r.shown, "://"+mask+"@", "://", 1)
+	return r
+}
+
 // redactURL works on the text, which need not parse: it may still hold ${VARS}.
 func redactURL(raw string) redaction {
-	raw, _, _ = strings.Cut(raw, "#")
 	address, query, hasQuery := strings.Cut(raw, "?")
-	address, secrets := cutUserinfo(address)
+	address, secrets := maskUserinfo(address)
 	for segment := range strings.SplitSeq(address, "/") {
 		if mayBeToken(segment) {
 			secrets = append(secrets, segment)
@@ -134,7 +141,7 @@ func redactURL(raw string) redaction {
 	return r
 }
 
-func cutUserinfo(address string) (rest string, secrets []string) {
+func maskUserinfo(address string) (masked string, secrets []string) {
 	scheme, rest, _ := strings.Cut(address, "://")
 	authority, _, _ := strings.Cut(rest, "/")
 	at := strings.LastIndexByte(authority, '@')
@@ -144,7 +151,7 @@ func cutUserinfo(address string) (rest string, secrets []string) {
 	userinfo := authority[:at]
 	password := userinfo[strings.IndexByte(userinfo, ':')+1:] // a lone name is a token
 	decoded, _ := url.PathUnescape(password)
-	return scheme + "://" + rest[at+1:], []string{userinfo, password, decoded}
+	return scheme + "://" + mask + rest[at:], []string{userinfo, password, decoded}
 }
 
 // redactQuery shows no value. Its stable form is sorted, and drops secret parameters.

@@ -137,7 +137,7 @@ func httpServer(raw string) (Server, error) {
 		return Server{}, errors.New("the server's URL has a space in its query; write it as %20")
 	}
 	u.Fragment, u.RawFragment = "", ""
-	r := redactURL(raw)
+	r := redactEndpoint(raw)
 	if u.User != nil {
 		password, _ := u.User.Password()
 		basic := base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
