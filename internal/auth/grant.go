@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -90,10 +91,12 @@ func (g *grant) fetch(ctx context.Context, w *web, c Client, form url.Values) er
 	}
 	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, w.client()))
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		if refused.ErrorCode == "" { // its message would repeat the whole reply
-			return &refusal{code: refused.Response.Status}
+		// Its own message may repeat the whole reply.
+		r := &refusal{cmp.Or(refused.ErrorCode, refused.Response.Status), refused.ErrorDescription}
+		if r.code == "temporarily_unavailable" {
+			return &outage{errors.New(r.Error())}
 		}
-		return &refusal{refused.ErrorCode, refused.ErrorDescription}
+		return r
 	}
 	if err != nil {
 		return w.cause(err)

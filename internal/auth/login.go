@@ -148,11 +148,13 @@ func (l *login) earlier() *grant {
 func (l *login) chooseClient(ctx context.Context, redirectURI string) (registration, error) {
 	last := l.earlier().Client
 	switch {
-	case l.client.ID != "" && l.client.ID == last.ID:
-		return last.with(l.client), nil
+	case l.client.ID != "" && l.client.ID == last.ID && !l.client.confidential():
+		return last, nil
 	case l.client.ID != "":
 		if g := l.known.Login; g != nil && g.Client.ID == l.client.ID {
-			return registration{}, l.authority.checkIssuer(g)
+			if err := l.authority.checkIssuer(g); err != nil {
+				return registration{}, err
+			}
 		}
 		return l.authority.given(l.client)
 	case l.MetadataURL != "" && l.authority.ClientIDMetadataDocumentSupported:
@@ -169,17 +171,16 @@ func (l *login) chooseClient(ctx context.Context, redirectURI string) (registrat
 // scopes adds to the last login's, since a new token replaces the old one.
 // Only scopes that the user names can narrow it.
 func (l *login) scopes(c challenge) []string {
-	named, earlier := strings.Fields(l.client.Scope), l.earlier().Requested
-	var scopes []string
-	switch {
-	case len(l.known.Wanted) > 0:
-		scopes = union(earlier, named, l.known.Wanted)
-	case len(named) > 0:
-		scopes = named
-	case len(earlier)+len(c.Scopes) > 0:
+	earlier := l.earlier().Requested
+	scopes := strings.Fields(l.client.Scope)
+	if len(scopes) == 0 {
 		scopes = union(earlier, c.Scopes)
-	default:
+	}
+	if len(scopes) == 0 {
 		scopes = l.authority.suggested
+	}
+	if len(l.known.Wanted) > 0 {
+		scopes = union(earlier, scopes, l.known.Wanted)
 	}
 	// Alone, offline_access would take the place of the server's default scopes.
 	if len(scopes) > 0 && slices.Contains(l.authority.ScopesSupported, "offline_access") {

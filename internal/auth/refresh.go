@@ -18,7 +18,7 @@ func (h *Handler) nextOfLogin(ctx context.Context, stale string, c *challenge) (
 			return ErrLoginRequired
 		case g.replaces(stale):
 			return nil
-		case c != nil && c.stepUp:
+		case c != nil && c.stepUp && stale != "" && stale == g.AccessToken:
 			return st.wantScopes(*c)
 		}
 		err := h.refresh(ctx, g)
