@@ -14,6 +14,8 @@ func TestProgress(t *testing.T) {
 		expect := func(step, want string) {
 			t.Helper()
 			synctest.Wait()
+			p.mu.Lock() // the redraw timer writes from another goroutine
+			defer p.mu.Unlock()
 			if screen.String() != want {
 				t.Errorf("%s: wrote %q, want %q", step, screen.String(), want)
 			}

@@ -63,23 +63,34 @@ func (s *Saver) attempt(ctx context.Context, dir folder, a Artifact) (string, er
 	}
 
 	name := fileName(a.Name, a.URL, cmp.Or(a.ContentType, resp.Header.Get("Content-Type")))
-	var done int64
-	return dir.write(name, readerFunc(func(p []byte) (int, error) {
+	total := max(a.Size, resp.ContentLength, 0)
+	body := &watchedReader{ctx: ctx, r: resp.Body, advanced: func(done int64) {
 		watchdog.Reset(stallLimit)
-		n, err := resp.Body.Read(p)
-		if done += int64(n); s.Progress != nil {
-			s.Progress(name, done, max(a.Size, resp.ContentLength, 0))
+		if s.Progress != nil {
+			s.Progress(name, done, total)
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			err = networkError(ctx, err)
-		}
-		return n, err
-	}), a)
+	}}
+	return dir.write(name, body, a)
 }
 
-type readerFunc func([]byte) (int, error)
+// A watchedReader reports how far a body has come, and marks its errors as the
+// network's, to tell them from the disk's.
+type watchedReader struct {
+	ctx      context.Context
+	r        io.Reader
+	done     int64
+	advanced func(done int64)
+}
 
-func (read readerFunc) Read(p []byte) (int, error) { return read(p) }
+func (w *watchedReader) Read(p []byte) (int, error) {
+	n, err := w.r.Read(p)
+	w.done += int64(n)
+	w.advanced(w.done)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = networkError(w.ctx, err)
+	}
+	return n, err
+}
 
 func networkError(ctx context.Context, err error) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {

@@ -68,6 +68,10 @@ func body(rest func(*http.Request) io.Reader) reply {
 	}
 }
 
+type readerFunc func([]byte) (int, error)
+
+func (read readerFunc) Read(p []byte) (int, error) { return read(p) }
+
 func TestDownload(t *testing.T) {
 	whole := body(func(*http.Request) io.Reader { return http.NoBody })
 	cut := body(func(*http.Request) io.Reader { return iotest.ErrReader(io.ErrUnexpectedEOF) })

@@ -45,7 +45,7 @@ func tidy(text string) string {
 	if rest, negative := strings.CutPrefix(text, "-"); negative {
 		sign, digits = "-", rest
 	}
-	if digits == "" || !strings.Contains("0123456789.", digits[:1]) {
+	if strings.IndexAny(digits, "0123456789.") != 0 {
 		return text
 	}
 	digits = strings.TrimLeft(digits, "0")
