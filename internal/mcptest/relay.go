@@ -30,9 +30,9 @@ const (
 	toStderr = '2'
 )
 
-// Relay, called first in TestMain, becomes the stdio server and exits if the process was
-// started by a [Server.Command]. Otherwise it returns at once. Whatever its habits, the
-// process ends with the test that owns the server.
+// Relay must be called first in TestMain. In a process started by a [Server.Command] it
+// becomes the stdio server and never returns; in any other it does nothing. Whatever its
+// habits, that process ends with the test that owns the server.
 func Relay() {
 	if len(os.Args) < 3 || os.Args[1] != relayArg {
 		return
