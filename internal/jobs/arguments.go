@@ -70,11 +70,12 @@ func (p param) waitLimit() bool {
 	return p.numeric() && (waitWords + " timeout ").hasAny(p.words) && !slices.Contains(p.words, "interval")
 }
 
+// filledIn reports whether the argument gets a value without any word in the profile.
+func (p param) filledIn() bool { return p.waitSwitch() || p.waitLimit() || p.name == idempotencyKey }
+
 // blocks reports whether the tool can be asked to wait.
 func (t *tool) blocks() bool {
-	return slices.ContainsFunc(t.params, func(p param) bool {
-		return p.waitSwitch() || p.waitLimit() && waitWords.hasAny(p.words)
-	})
+	return slices.ContainsFunc(t.params, func(p param) bool { return p.waitSwitch() || p.waitLimit() })
 }
 
 var inMilliseconds = pattern(`millisecond|\bms\b`)

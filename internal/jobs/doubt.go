@@ -7,8 +7,11 @@ const (
 	unknownLooks = 10
 	unknownTime  = time.Minute
 
-	// An error that may be the request's is the job's once it has come this often.
-	errorLooks = 4
+	// An error that may be the request's is the job's once it has stayed this long,
+	// and much longer where it sounds like an outage.
+	errorLooks  = 4
+	errorTime   = 2 * time.Second
+	passingTime = 2 * time.Minute
 )
 
 // A doubt is an unclear answer that has come several times running.

@@ -1,6 +1,9 @@
 package jobs
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // flags are what a reply says of a job beside its status word.
 type flags struct {
@@ -48,11 +51,7 @@ func readFlags(levels []level, s *subject) flags {
 }
 
 func (f *flags) readBool(ws []string, on, inOutput bool) {
-	name := ""
-	for _, w := range ws {
-		name += w
-	}
-	switch {
+	switch name := strings.Join(ws, ""); {
 	case wordSet(" success succeeded successful ok passed ").has(name):
 		f.complains = f.complains || !on
 	case wordSet(" failed error errored errors failure ").has(name):
@@ -92,16 +91,21 @@ func (f *flags) readValue(key string, ws []string, v any) {
 // weigh settles a status word against the flags around it.
 func (f flags) weigh(got reading) reading {
 	over := f.terminal || f.finished
-	as := func(m meaning) reading { return reading{m, got.word, got.atTop} }
+	as := func(m meaning) reading {
+		got.meaning = m
+		return got
+	}
 	switch m := got.meaning; {
 	case m >= errored:
 		return got
 	case m == unfinished || m == expired:
-		if f.terminal && !f.running {
-			return as(map[meaning]meaning{unfinished: ended, expired: failed}[m])
-		}
-		if f.running {
+		switch {
+		case f.running:
 			return as(unfinished)
+		case f.terminal && m == expired:
+			return as(failed)
+		case f.terminal:
+			return as(ended)
 		}
 		return got
 	case f.cancelled && !f.running:
@@ -116,6 +120,8 @@ func (f flags) weigh(got reading) reading {
 		m == ended && f.cleanExit && wordSet(" exited ended terminated ").has(fold(got.word)),
 		m == silent && f.finished:
 		return as(succeeded)
+	case m == ended && fold(got.word) == "stopped" && !f.cleanExit:
+		return as(cancelled)
 	case m == succeeded:
 		return got
 	case over:

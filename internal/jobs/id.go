@@ -88,8 +88,10 @@ func matchKey(key string, l level, poll *tool, p param, s *subject) int {
 		return scoreID
 	case len(scope) == 0:
 		return scoreUUID
-	case s.names(last(scope)):
+	case hasAkin(p.words, last(scope)), len(p.words) == 1 && s.names(last(scope)):
 		return scoreJobID
+	case s.names(last(scope)): // job_id beside id may be the definition that a run_id ran
+		return scoreUUID
 	case last(scope) == "request":
 		if len(scope) == 1 {
 			return scoreRequest
@@ -101,14 +103,14 @@ func matchKey(key string, l level, poll *tool, p param, s *subject) int {
 }
 
 var (
-	token     = pattern(`[a-z0-9][\w:./-]*[a-z0-9]|\d`)
+	token     = pattern(`[^\s"',;()\[\]{}]*[^\s"',;()\[\]{}.:!?]`)
 	timestamp = pattern(`^\d{4}-\d\d-\d\d|^\d+(\.\d+)*[a-z]{0,3}$|://`)
 )
 
 // idInProse finds an id in sentences: after a label, after the job's noun, or alone of its shape.
 func idInProse(text string, p param, s *subject) (string, certainty) {
 	text = strings.NewReplacer("**", "", "`", "").Replace(text)
-	const value = `\b(?: is)?[\s:=#"'(]+([a-z0-9](?:[\w:./-]*[a-z0-9])?)`
+	const value = `\b(?: is)?[\s:=#"'(\[]+([^\s"',;()\[\]{}]*[^\s"',;()\[\]{}.:!?])`
 	after := func(label string) []string {
 		var found []string
 		for _, m := range regexp.MustCompile(`(?i)\b(?:`+label+`)`+value).FindAllStringSubmatch(text, -1) {
@@ -142,7 +144,7 @@ func idLikeWords(text string) []string {
 
 // idLike reports whether a word looks made by a machine.
 func idLike(word string) bool {
-	return len(word) >= 8 && strings.ContainsAny(word, "0123456789") && !strings.ContainsAny(word, " ./") &&
+	return len(word) >= 8 && strings.ContainsAny(word, "0123456789") && !strings.ContainsAny(word, " ./=:") &&
 		(digits(word) || !timestamp().MatchString(word))
 }
 

@@ -65,7 +65,7 @@ func (p poller) sibling(t *tool) bool {
 	}
 	for _, other := range t.params {
 		_, shared := p.tool.param(other.name)
-		if other.required && !shared && !other.waitLimit() && !other.waitSwitch() && other.name != idempotencyKey {
+		if other.required && !shared && !other.filledIn() {
 			return false
 		}
 	}
@@ -92,7 +92,7 @@ func (p poller) step(t *tool) *step {
 		value := "$kept." + jqKey(arg.name)
 		switch {
 		case fold(arg.name) != fold(p.id.name):
-			if !arg.repeatable() || arg.waitLimit() || arg.waitSwitch() || arg.name == idempotencyKey {
+			if !arg.repeatable() {
 				continue
 			}
 		case fold(arg.name) == "url" && t.role() < roleWait && t != p.tool:
@@ -157,7 +157,7 @@ func (d *driver) repeated(args map[string]any, r *reply) map[string]any {
 						kept["result_url"] = v
 					}
 				}
-			case fold(p.name) != fold(id.name) && p.repeatable() && !p.waitLimit() && p.name != idempotencyKey:
+			case fold(p.name) != fold(id.name) && p.repeatable():
 				if v := p.valueIn(args, r); v != nil {
 					kept[p.name] = v
 				}

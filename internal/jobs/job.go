@@ -19,6 +19,7 @@ type Job struct {
 	mu    sync.Mutex
 	kept  map[string]any // $kept; replaced, never changed
 	voice voice
+	ran   bool // seen at work, so "ready" no longer means ready to start
 	doubt *doubt
 }
 
@@ -161,5 +162,6 @@ func (j *Job) learn(got reading) {
 	if got.atTop && !callWord(got.word) && !j.driver.State.given() {
 		j.voice = ofJob
 	}
+	j.ran = j.ran || !j.driver.State.given() && wordSet(" running processing building progress ").hasAny(words(got.word))
 	j.doubt = nil
 }

@@ -1,10 +1,6 @@
 package jobs
 
-import (
-	"encoding/json"
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A level is an object of a reply that may describe the job: the reply itself,
 // or one reached through envelopes. Rows of a list and echoed input are not levels.
@@ -19,7 +15,7 @@ const (
 	maxDepth   = 4
 	maxMembers = 200 // a larger object is data
 
-	envelopeKeys = jobNouns + " status state value metadata info details detail final current attributes properties "
+	envelopeKeys = jobNouns + " status state value reference metadata info details detail final current attributes properties "
 	payloadKeys  = wordSet(" data result results response output body payload content ")
 	echoKeys     = wordSet(" input inputs arguments args params parameters options config previous parent error ")
 )
@@ -44,6 +40,12 @@ func (s *subject) heldBy(object map[string]any) bool {
 		}
 	}
 	return false
+}
+
+// names reports whether the reply has the job's id as a member.
+func (r *reply) names(id string) bool {
+	s := &subject{id: id}
+	return slices.ContainsFunc(r.levels(s), func(l level) bool { return s.heldBy(l.object) })
 }
 
 // levels returns the reply's levels, outermost first. Text counts as one object
@@ -90,70 +92,4 @@ func (r *reply) levels(s *subject) []level {
 		}
 	}
 	return all
-}
-
-// textLimit is how much of a text is searched: a status comes before the output.
-const textLimit = 8 << 10
-
-// splitJSON separates a short heading from the JSON that it introduces.
-func splitJSON(text string) (before string, embedded any) {
-	start := strings.IndexByte(head(text, 300), '{')
-	if start < 0 || (outputLabels + echoKeys).has(last(words(strings.TrimSuffix(strings.TrimSpace(text[:start]), "```json")))) {
-		return text, nil
-	}
-	dec := json.NewDecoder(strings.NewReader(text[start:]))
-	dec.UseNumber()
-	if dec.Decode(&embedded) != nil {
-		return text, nil
-	}
-	return text[:start] + "\n" + head(text[start+int(dec.InputOffset()):], textLimit), embedded
-}
-
-// outputLabels begin text that the job wrote, where any line may look like a status.
-const outputLabels wordSet = " output outputs logs log stdout stderr text transcript content results steps jobs tasks stages "
-
-var (
-	labelled  = pattern(`^([a-z][\w .-]{0,80}?)\s*[:=]\s*(.*)$`)
-	separator = pattern(`\s\|\s|[,;.]\s|\s\(`)
-	markup    = pattern("\\*\\*|`|^[^a-z0-9]+")
-)
-
-// labels reads "Label: value" and "label=value" pairs. The first of a name wins.
-func labels(text string) map[string]any {
-	found := map[string]any{}
-	inOutput := false
-	for line := range strings.Lines(head(text, textLimit)) {
-		parts := separator().Split(strings.TrimSpace(line), -1)
-		for _, part := range parts {
-			pair := labelled().FindStringSubmatch(markup().ReplaceAllString(part, ""))
-			if pair == nil || strings.HasPrefix(pair[2], "//") {
-				if strings.HasPrefix(line, "#") && len(found) > 0 && outputLabels.has(fold(line)) {
-					inOutput = true
-				}
-				continue
-			}
-			name, value := pair[1], strings.TrimSpace(pair[2])
-			ws := words(name)
-			if _, seen := found[name]; !seen && (!inOutput || slices.Contains(exitKeys, fold(name))) {
-				found[name] = labelValue(value)
-			}
-			free := (outputLabels + echoKeys + " prompt query command title description message ").has(last(ws))
-			inOutput = inOutput || outputLabels.has(last(ws)) && (value == "" || len(stateWords(found, nil)) > 0) ||
-				free && value == ""
-			if free {
-				break
-			}
-		}
-	}
-	return found
-}
-
-func labelValue(text string) any {
-	switch strings.ToLower(text) {
-	case "true", "yes":
-		return true
-	case "false", "no":
-		return false
-	}
-	return strings.Trim(text, `"'.,)`)
 }

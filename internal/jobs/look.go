@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"strings"
 	"time"
 )
 
@@ -65,7 +64,7 @@ func (j *Job) ask(ctx context.Context, call Caller, waits, block bool) (*reply, 
 		return nil, reading{}, cmp.Or(err, error(unfollowable(nil, `no "when" of the profile's %q holds for this job`, path)))
 	}
 	t.pace(args, block)
-	r, err := send(ctx, call, path, t, args, waits)
+	r, err := send(ctx, call, path, t, args, waits || t.blocks())
 	if err != nil {
 		return nil, reading{}, err
 	}
@@ -77,57 +76,10 @@ func (j *Job) ask(ctx context.Context, call Caller, waits, block bool) (*reply, 
 	if err != nil && !r.isError && !j.driver.builtin {
 		return nil, reading{}, badField(ctx, r, "state", err)
 	}
-	if r.isError && got.meaning != unfinished && got.meaning != failed && got.meaning != cancelled {
+	if r.isError {
 		got = j.readError(r, got, waits)
 	}
 	return r, got, ctx.Err()
-}
-
-// readError reads an isError reply that shows no plain status.
-func (j *Job) readError(r *reply, got reading, waits bool) reading {
-	said := r.complaint()
-	switch {
-	case waits && saysTimedOut().MatchString(said):
-		return reading{meaning: expired, word: "timed out"}
-	case saysUnfinished().MatchString(said) && !saysFailed().MatchString(said) && got.meaning == silent:
-		return reading{meaning: unfinished}
-	case got.meaning == succeeded && strings.Contains(head(r.text, textLimit), j.id):
-		return reading{meaning: errored, word: got.word}
-	case got.meaning == errored && got.word != "" && r.json != nil && strings.Contains(head(r.text, textLimit), j.id):
-		return got
-	}
-	return reading{meaning: refused}
-}
-
-// read applies the profile's "state", or else the general rules.
-func (j *Job) read(ctx context.Context, r *reply, t *tool) (reading, error) {
-	d, s := j.driver, &subject{j.id, t.nouns()}
-	if !d.State.given() {
-		j.mu.Lock()
-		voice := j.voice
-		j.mu.Unlock()
-		return d.readState(r, s, voice), nil
-	}
-	v, err := d.State.value(ctx, r.input(), j.vars())
-	word := head(scalar(v), 200)
-	if on, ok := v.(bool); ok {
-		word = map[bool]string{true: "true", false: "false"}[on]
-	}
-	if word == "" {
-		return reading{meaning: refused}, err
-	}
-	got := reading{meaning: d.interpret(word), word: word}
-	if got.meaning == errored {
-		got.meaning = failed // a failed request is null
-	}
-	if got.meaning == ended && interpret(word) == unknown {
-		got.meaning = unknown
-	}
-	if got.meaning == unknown || got.meaning == unfinished && !listed(d.Working, word) {
-		seen := readFlags(r.levels(s), s)
-		got = flags{running: seen.running, terminal: seen.terminal}.weigh(got)
-	}
-	return got, nil
 }
 
 // conclude turns a reading into a Look.
@@ -139,7 +91,9 @@ func (j *Job) conclude(ctx context.Context, call Caller, r *reply, got reading) 
 	case failed, cancelled, expired:
 		return j.ending(ctx, r, got), nil
 	case refused:
-		return Look{}, refusal(r)
+		err := refusal(r)
+		err.NotFound = err.NotFound || missing().MatchString(got.word)
+		return Look{}, err
 	case errored:
 		if j.blamesJob(r, got) {
 			return j.ending(ctx, r, got), nil
@@ -165,19 +119,18 @@ func (j *Job) conclude(ctx context.Context, call Caller, r *reply, got reading) 
 // blamesJob decides whether "error" is the job's status or the request's. The
 // job's comes with its id and stays, and the request's has a passing cause.
 func (j *Job) blamesJob(r *reply, got reading) bool {
-	s := &subject{id: j.id}
-	named := false
-	for _, l := range r.levels(s) {
-		named = named || s.heldBy(l.object)
-	}
 	said := r.complaint()
-	switch {
-	case missingJob().MatchString(said), !named && (r.passing() || got.word == "" || denied().MatchString(said)):
+	switch named := r.names(j.id); {
+	case missingJob().MatchString(said):
 		return false
-	case named && !r.passing():
+	case named && r.passing():
+		return j.doubted("passing error", errorLooks, passingTime)
+	case named:
 		return true
+	case got.prose || got.word == "" || r.passing() || denied().MatchString(said):
+		return false
 	}
-	return j.doubted("error", errorLooks, 0)
+	return j.doubted("error", errorLooks, errorTime)
 }
 
 // ending describes a job that failed or was cancelled.
@@ -210,7 +163,7 @@ func (j *Job) finish(ctx context.Context, call Caller, r *reply, got reading) (L
 			return Look{Status: Working, Word: late.word, PollAfter: j.pollAfter(ctx, r)}, nil
 		case late.meaning != silent:
 			// Some servers tell of a failure only by refusing the result.
-			if err := refusal(r); late.meaning == unfinished || err.Auth || r.passing() || !j.doubted("result refused", errorLooks, 0) {
+			if err := refusal(r); late.meaning == unfinished || err.Auth || r.passing() || !j.doubted("result refused", errorLooks, errorTime) {
 				err.NotFound = false // the job is there
 				return Look{}, err
 			}
@@ -222,46 +175,4 @@ func (j *Job) finish(ctx context.Context, call Caller, r *reply, got reading) (L
 		return Look{}, badField(ctx, r, "artifacts", err)
 	}
 	return Look{Status: Completed, Word: got.word, Result: r.raw, Artifacts: artifacts}, nil
-}
-
-var opensWithError = pattern(`^\W*(error|failed to|unable to)\b`)
-
-// readResult looks for trouble in a result tool's reply, and is silent if there is
-// none. The reply is mostly the job's output, so only what is plainly about the job counts.
-func (j *Job) readResult(r *reply, t *tool) reading {
-	s := &subject{j.id, t.nouns()}
-	got := new(Profile).readState(r, s, ofEither)
-	levels := r.levels(s)
-	named := false
-	for _, l := range levels {
-		named = named || s.heldBy(l.object)
-	}
-	switch {
-	case named && (got.meaning == failed || got.meaning == cancelled || got.meaning == unfinished):
-		return got
-	case r.isError,
-		r.json != nil && got.meaning >= errored && (named || len(levels) > 0 && !blank(member(levels[0].object, errorKeys...))),
-		r.json == nil && len(r.text) < 400 && opensWithError().MatchString(r.text):
-		return reading{meaning: refused}
-	case got.meaning == failed && len(levels) > 0 && readFlags(levels[:1], s).failed:
-		return got
-	}
-	return reading{}
-}
-
-// pollAfter returns the hint for when to ask again.
-func (j *Job) pollAfter(ctx context.Context, r *reply) time.Duration {
-	if e := j.driver.PollAfter; e.given() {
-		v, _ := e.value(ctx, r.input(), j.vars()) // a hint is not worth failing for
-		return seconds(v)
-	}
-	for _, l := range r.levels(&subject{id: j.id}) {
-		if v := member(l.object, "nextpollafterseconds", "pollafterseconds", "pollintervalseconds", "retryafterseconds"); v != nil {
-			return seconds(v)
-		}
-		if n, ok := number(member(l.object, "pollafterms", "pollintervalms", "retryafterms")); ok {
-			return seconds(n / 1000)
-		}
-	}
-	return 0
 }

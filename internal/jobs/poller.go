@@ -70,10 +70,10 @@ func (t *tool) pollsBy(p param, create *tool) bool {
 		return false
 	}
 	return !slices.ContainsFunc(t.params, func(other param) bool {
-		if !other.required || other.name == p.name || other.waitLimit() || other.waitSwitch() {
+		if !other.required || other.name == p.name || other.filledIn() {
 			return false
 		}
-		if create == nil {
+		if create == nil || other.content() { // a tool that wants the prompt again may run it again
 			return true
 		}
 		_, repeated := create.param(other.name)
@@ -110,7 +110,7 @@ func (s *Server) ownNouns(t *tool) []string {
 }
 
 // choosePoller picks the poller that a create reply has an id for. The id is "" if none has.
-func choosePoller(pollers []poller, args map[string]any, r *reply) (poller, string, error) {
+func choosePoller(pollers []poller, create *tool, args map[string]any, r *reply) (poller, string, error) {
 	type choice struct {
 		poller
 		value string
@@ -128,12 +128,14 @@ func choosePoller(pollers []poller, args map[string]any, r *reply) (poller, stri
 		if named {
 			score += 8
 		}
-		// An echoed argument names what the job is made from, unless the caller names the job.
+		// An argument of the create call names what the job is made from, unless the caller names the job.
 		if echoed(args, id) {
-			if !specific || p.tool.role() < roleWait || !jobNouns.hasAny(p.id.words) || hasOtherID(r, id) {
+			if !specific || !create.takesJobName() || !jobNouns.hasAny(p.id.words) || hasOtherID(r, id) {
 				continue
 			}
 			score -= 8
+		} else if len(p.id.words) > 1 && member(args, fold(p.id.name)) != nil {
+			continue
 		}
 		choices = append(choices, choice{p, id, score})
 	}
@@ -149,6 +151,12 @@ func choosePoller(pollers []poller, args map[string]any, r *reply) (poller, stri
 		}
 	}
 	return best.poller, best.value, nil
+}
+
+// takesJobName tells submit_job(job_name) from trigger_build(job_name), where the
+// name is a definition's and its status may be that of an earlier run.
+func (t *tool) takesJobName() bool {
+	return wordSet(" create submit start enqueue ").hasAny(t.words) && !wordSet(" run build execution ").hasAny(t.words)
 }
 
 func echoed(args map[string]any, id string) bool {
@@ -168,7 +176,7 @@ func hasOtherID(r *reply, id string) bool {
 // satisfied reports whether the create call gives every other argument that the tool requires.
 func (p poller) satisfied(args map[string]any, r *reply) bool {
 	return !slices.ContainsFunc(p.tool.params, func(other param) bool {
-		return other.required && other.name != p.id.name && !other.waitLimit() && !other.waitSwitch() && other.valueIn(args, r) == nil
+		return other.required && other.name != p.id.name && !other.filledIn() && other.valueIn(args, r) == nil
 	})
 }
 

@@ -2,9 +2,11 @@ package jobs
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -92,7 +94,11 @@ func decodeProfile(data []byte) (*Profile, error) {
 	case wrong.Field == "":
 		return nil, errors.New("a profile is a JSON object")
 	}
-	return nil, fmt.Errorf("%s: a JSON %s does not belong here", wrong.Field, wrong.Value)
+	want := map[reflect.Kind]string{reflect.String: "a string", reflect.Slice: "a list of strings"}[wrong.Type.Kind()]
+	if wrong.Type == reflect.TypeFor[*expr]() || wrong.Type == reflect.TypeFor[expr]() {
+		want = "a jq expression in a string"
+	}
+	return nil, fmt.Errorf("%s: must be %s", wrong.Field, cmp.Or(want, "an object"))
 }
 
 // A field is a part of a profile with its path, for messages.

@@ -6,7 +6,9 @@ var (
 	quoted = pattern(`"[^"]*"|“[^”]*”|(^|\s)'[^']*'|https?://\S+`)
 
 	saysLookupFailed = pattern(`\b(failed|error|unable|could ?n.t|cannot)\W+(\w+\W+){0,2}(get|ask|quer|check|fetch|retriev|poll|read|connect|reach|look|call|execut)\w*`)
-	saysUnfinished   = pattern(`\b(still|not yet|(not|n.t) (\w+ )?(ready|finished|done|completed?|available)|in.progress|is (currently |being )?\w+ing|is being|running|processing|queued|in (the )?queue|pending|generating|check (back|again)|\d\d?(\.\d+)?%)(\W|$)`)
+	saysUnfinished   = pattern(`\b(still|not yet|(not|n.t) (\w+ )?(ready|finished|done|completed?|available)|in.progress|is currently \w+ing|is being|is (waiting|starting|working|rendering|building)|running|processing|queued|in (the )?queue|pending|generating|check (back|again)|\d\d?(\.\d+)?%)(\W|$)`)
+	saysNotYet       = pattern(`\bstill (running|processing|pending|working|generating|queued|being|in )|not.yet.(ready|finished|done|complete|available)|(not|n.t).(been )?(ready|finished|done|complete)|in.progress`)
+	saysJobFailed    = pattern(`\b(job|task|run|generation|build)( has)? failed`)
 	saysCancelled    = pattern(`\b(cancell?ed|aborted)\b`)
 	saysFailed       = pattern(`\b(failed|failure|crashed|unsuccessful\w*|rejected|with errors?|(exit|return) (code|status):? -?[1-9]\d*)\b`)
 	saysError        = pattern(`\b(error|exception)\b`)
@@ -23,15 +25,18 @@ func readProse(text string, s *subject) reading {
 	opening, _, _ := strings.Cut(strings.TrimSpace(head(text, 400)), "\n")
 	line, named := opening, false
 	if s != nil && s.id != "" {
-		named = strings.Contains(line, s.id)
-		if len(s.id) > 3 {
-			line = strings.ReplaceAll(line, s.id, "job")
+		parts := strings.Fields(line)
+		for i, part := range parts {
+			if strings.Trim(part, "\"'`*#().,:;") == s.id {
+				parts[i], named = "job", true
+			}
 		}
+		line = strings.Join(parts, " ")
 	}
 	line = quoted().ReplaceAllString(line, " ")
 
 	say := func(m meaning, word string) reading {
-		return reading{meaning: m, word: strings.ToLower(strings.Trim(word, " .,:;!)"))}
+		return reading{meaning: m, word: strings.ToLower(strings.Trim(word, " .,:;!)")), prose: true}
 	}
 	trouble := saysFailed().FindString(line)
 	switch {
@@ -39,7 +44,7 @@ func readProse(text string, s *subject) reading {
 		return say(refused, "")
 	case trouble != "" && strings.Contains(strings.ToLower(line), "retrying"):
 		return say(unfinished, "retrying")
-	case trouble != "" && (named || jobNouns.hasAny(words(line))):
+	case saysJobFailed().MatchString(line), trouble != "" && named && !passingFault().MatchString(line):
 		return say(failed, trouble)
 	case trouble != "":
 		return say(errored, trouble)
@@ -47,7 +52,9 @@ func readProse(text string, s *subject) reading {
 		return say(cancelled, saysCancelled().FindString(line))
 	case saysFinished().MatchString(line) && !hedges().MatchString(line) && !saysError().MatchString(line) && !saysUnfinished().MatchString(line):
 		return say(succeeded, saysFinished().FindStringSubmatch(line)[3])
-	case saysUnfinished().MatchString(line) && !saysFinished().MatchString(line):
+	case saysNotYet().MatchString(line):
+		return say(unfinished, "unfinished")
+	case saysUnfinished().MatchString(line) && !saysFinished().MatchString(line) && !saysError().MatchString(line):
 		return say(unfinished, saysUnfinished().FindString(line))
 	case saysTimedOut().MatchString(line):
 		return say(expired, "timed out")

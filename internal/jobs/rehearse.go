@@ -29,7 +29,7 @@ func (d *driver) rehearse() error {
 		}
 		for _, p := range t.params {
 			_, given := args[p.name]
-			if p.required && !given && !p.waitLimit() && !p.waitSwitch() && p.name != idempotencyKey {
+			if p.required && !given && !p.filledIn() {
 				return fmt.Errorf("%s.arguments: %s requires %q", f.path, t.Name, p.name)
 			}
 		}

@@ -95,7 +95,7 @@ func (r *reply) input() any {
 // message finds the reply's own words for what went wrong.
 func (r *reply) message() string {
 	levels := r.levels(nil)
-	for _, names := range [][]string{errorKeys, {"statusmessage", "reason", "detail", "message"}} {
+	for _, names := range [][]string{errorKeys, {"errordetails", "statusmessage", "statemessage", "statechangereason", "reason", "detail", "message", "msg"}} {
 		for _, l := range levels {
 			v := member(l.object, names...)
 			if object, ok := v.(map[string]any); ok {
@@ -107,6 +107,14 @@ func (r *reply) message() string {
 		}
 	}
 	return ""
+}
+
+// opening is what the reply says in sentences.
+func (r *reply) opening() string {
+	if r.json != nil {
+		return r.message()
+	}
+	return clip(r.text)
 }
 
 // member returns the first of the members, by folded name, that is not null.
@@ -140,7 +148,7 @@ func scalar(v any) string {
 }
 
 func number(v any) (float64, bool) {
-	n, err := strconv.ParseFloat(strings.TrimSuffix(scalar(v), "%"), 64)
+	n, err := strconv.ParseFloat(strings.TrimSuffix(head(scalar(v), 64), "%"), 64)
 	return n, err == nil && !math.IsNaN(n)
 }
 

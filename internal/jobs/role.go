@@ -21,7 +21,7 @@ const (
 	destroyVerbs wordSet = " delete remove destroy purge drop clear erase wipe cleanup clean discard prune reset consume pop dequeue claim ack acknowledge rm del "
 	cancelVerbs  wordSet = " cancel abort stop kill terminate interrupt "
 	submitVerbs  wordSet = " create submit start trigger launch enqueue spawn dispatch initiate begin schedule kickoff async "
-	changeVerbs          = submitVerbs + " generate execute exec invoke call make new add put post patch set update edit modify change toggle mark send write save store " +
+	changeVerbs          = submitVerbs + " generate execute exec invoke call make new add insert put post patch set update edit modify change toggle mark send write save store " +
 		"retry rerun rebuild redeploy restart resubmit resume continue remix apply approve reject publish close archive move finalize pause "
 	// nounVerbs name the work in run_status and start it in run_query.
 	nounVerbs wordSet = " run build deploy export import upload download render scan crawl search train convert sync report process test release "
@@ -40,12 +40,13 @@ const (
 
 var admitsDestroying = pattern(`^\W*(delete|remove|destroy|purge)|\b(and|then|also) (permanently )?(delete|remove|destroy|purge|consume|clear)s?\b`)
 
-func (t *tool) role() role {
+func (t *tool) classify() role {
 	switch {
 	case destroyVerbs.hasAny(t.words):
 		return roleDestroy
 	case cancelVerbs.hasAny(t.words):
-		if admitsDestroying().MatchString(t.Description) || readVerbs.hasAny(t.words) || submitVerbs.hasAny(t.words) {
+		others := wordSet(" query check async ").drop(t.words) // nouns here
+		if admitsDestroying().MatchString(t.Description) || (readVerbs + changeVerbs + " all and ").hasAny(others) {
 			return roleOther
 		}
 		return roleCancel
@@ -55,7 +56,7 @@ func (t *tool) role() role {
 		return roleList
 	case waitWords.hasAny(t.words):
 		return roleWait
-	case statusWords.hasAny(t.words):
+	case statusWords.hasAny(t.words), last(t.words) == "check":
 		return roleStatus
 	case resultWords.hasAny(t.words):
 		return roleResult
@@ -80,12 +81,12 @@ func (t *tool) reads() bool {
 		return readOnly || !setsStatus && (statusWords+resultWords+eventWords+" info details ").has(last(t.words))
 	}
 	verb, rest := t.words[first], t.words[first+1:]
-	if and := slices.IndexFunc(t.words, wordSet(" and or then ").has); and >= 0 && (changeVerbs + nounVerbs).hasAny(t.words) {
+	if wordSet(" and or then ").hasAny(t.words) && (changeVerbs + nounVerbs).hasAny(t.words) {
 		return false
 	}
 	switch {
 	case verb == "query" || verb == "check": // nouns too, as in query_submit
-		return !changeVerbs.has(last(rest))
+		return !changeVerbs.has(last(rest)) && !slices.ContainsFunc(t.params, param.content)
 	case readVerbs.has(verb):
 		return true
 	case verb == "async":
@@ -117,7 +118,7 @@ func (t *tool) nouns() []string {
 }
 
 const (
-	idWords     wordSet = " id uuid guid uid "
+	idWords     wordSet = " id uuid guid uid pid "
 	handleWords         = idWords + " token handle key arn url uri name number ref reference ticket sid "
 	secretWords wordSet = " secret password passwd credential credentials auth authorization apikey api access bearer private cookie "
 	// scopeWords end the names of arguments that say where a job lives.
@@ -131,13 +132,23 @@ func (p param) handle() bool {
 		!wordSet(" idempotency page next cursor ").hasAny(p.words)
 }
 
+// locates reports whether the argument says where a job lives, as a region does.
+func (p param) locates() bool {
+	return p.single() && scopeWords.has(last(wordSet(" name slug ").drop(p.words)))
+}
+
 // repeatable reports whether a create argument of this name belongs in later calls too.
 func (p param) repeatable() bool {
-	return p.required || p.single() && scopeWords.has(last(p.words))
+	return (p.required || p.locates()) && !p.filledIn()
 }
 
 // secret reports whether an argument's name marks a credential.
 func secret(name string) bool {
 	ws := words(name)
 	return secretWords.hasAny(ws) && !idWords.has(last(ws))
+}
+
+// content reports whether the argument is required and says what to do, as a prompt does.
+func (p param) content() bool {
+	return p.required && !p.handle() && !p.locates() && !secret(p.name) && !p.filledIn()
 }

@@ -15,6 +15,7 @@ type saved struct {
 	origin
 	Kept  map[string]any `json:"kept,omitempty"`
 	Voice voice          `json:"voice,omitempty"`
+	Ran   bool           `json:"ran,omitempty"`
 }
 
 const savedVersion = 1
@@ -51,7 +52,7 @@ const maxKept = 4 << 10
 // Save returns what [Server.Resume] needs beside the id. It may change after a Look.
 func (j *Job) Save() json.RawMessage {
 	j.mu.Lock()
-	state := saved{savedVersion, j.driver.origin, maps.Clone(j.kept), j.voice}
+	state := saved{savedVersion, j.driver.origin, maps.Clone(j.kept), j.voice, j.ran}
 	j.mu.Unlock()
 	maps.DeleteFunc(state.Kept, func(name string, v any) bool {
 		data, err := jsonx.Marshal(v)
@@ -78,12 +79,12 @@ func (s *Server) Resume(id string, data json.RawMessage) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Job{id: id, driver: d, kept: state.Kept, voice: state.Voice}, nil
+	return &Job{id: id, driver: d, kept: state.Kept, voice: state.Voice, ran: state.Ran}, nil
 }
 
 func (s *Server) restore(o origin) (*driver, error) {
-	if s.given != nil {
-		return s.known[0], nil
+	if s.given != nil && (len(s.known) > 0 || o.Poll == "") {
+		return s.sole()
 	}
 	if d, ok := s.drivers.Load(o); ok {
 		return d.(*driver), nil

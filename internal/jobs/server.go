@@ -25,7 +25,7 @@ type driver struct {
 
 // NewServer binds the given profile, or with nil the built-in ones that match, to the tools.
 func NewServer(tools []Tool, given *Profile) (*Server, error) {
-	s := &Server{tools: newCatalog(tools)}
+	s := &Server{tools: newCatalog(tools), given: given}
 	switch {
 	case given == nil:
 		for _, p := range builtins() {
@@ -44,7 +44,7 @@ func NewServer(tools []Tool, given *Profile) (*Server, error) {
 		if err := d.rehearse(); err != nil {
 			return nil, err
 		}
-		s.given, s.known = given, []*driver{d}
+		s.known = []*driver{d}
 	}
 	return s, nil
 }

@@ -33,7 +33,7 @@ func (p *Plan) Start(args, reply json.RawMessage, strict bool) (*Job, Look, erro
 	}
 	// A create reply need not have the shape that "state" expects.
 	got, _ := j.read(ctx, r, d.tools.find(d.poll().Tool))
-	if r.isError && got.meaning != unfinished {
+	if r.isError && (got.meaning != unfinished || got.prose && !saysNotYet().MatchString(r.opening())) {
 		return nil, Look{}, nil
 	}
 	if p.driver == nil && (previewed(given, r) && got.meaning != unfinished || !strict && !p.likelyJob(d, r, got)) {
@@ -62,7 +62,7 @@ func (p *Plan) identify(ctx context.Context, args map[string]any, r *reply) (*dr
 	d := p.driver
 	switch {
 	case d == nil:
-		chosen, id, err := choosePoller(p.pollers, args, r)
+		chosen, id, err := choosePoller(p.pollers, p.create, args, r)
 		if id == "" {
 			return nil, "", err
 		}
@@ -87,8 +87,12 @@ func (p *Plan) likelyJob(d *driver, r *reply, got reading) bool {
 		return true
 	case got.meaning == unfinished:
 		return poll.aboutJobs() || jobNouns.hasAny(param.words) || !wordSet(" new created accepted ").has(fold(got.word))
+	case !slices.Contains(p.create.words, "create") && (submitVerbs + " run execute generate ").hasAny(p.create.words):
+		return true
+	case got.word != "" && got.meaning <= unknown && !callWord(got.word):
+		return false // a to-do item is "open"
 	}
-	return (poller{tool: poll, id: param}).plain() && submitVerbs.hasAny(p.create.words) || r.json == nil && saysSubmitted().MatchString(clip(r.text))
+	return (poller{tool: poll, id: param}).plain() || saysSubmitted().MatchString(r.opening())
 }
 
 // explain decides what a reply without a usable id is: nil means a final result.
@@ -102,10 +106,7 @@ func (p *Plan) explain(args map[string]any, r *reply, strict bool, cause error) 
 	named := p.driver != nil && p.driver.creates(p.create.Name)
 	expected := strict || named
 	got := new(Profile).readState(r, nil, ofEither)
-	opening := clip(r.text)
-	if r.json != nil {
-		opening = r.message()
-	}
+	opening := r.opening()
 
 	var open bool
 	switch {

@@ -10,6 +10,7 @@ type reading struct {
 	meaning meaning
 	word    string
 	atTop   bool // the word is the reply's outermost one
+	prose   bool // read from a sentence, not a field
 }
 
 // A voice is what the outermost status word of a server's replies speaks of.
@@ -109,6 +110,10 @@ func (p *Profile) readState(r *reply, s *subject, v voice) reading {
 		}
 	}
 
+	if v == ofCall && got.atTop && (got.meaning == failed || got.meaning == errored) && !r.names(s.id) && r.passing() {
+		return reading{meaning: refused}
+	}
+
 	// "success" is also what a server says of a call, with the job's state in prose beside it.
 	if got.atTop && v != ofJob && callWord(got.word) || enveloped {
 		if said := readProse(r.message(), s); said.meaning > unknown {
@@ -156,7 +161,7 @@ func (p *Profile) readWords(levels []level, s *subject, v voice) (got reading, e
 				settled = true
 			}
 			if m > best[w.rank].meaning || m == best[w.rank].meaning && m == succeeded && i > 0 {
-				best[w.rank] = reading{m, w.text, i == 0}
+				best[w.rank] = reading{meaning: m, word: w.text, atTop: i == 0}
 			}
 		}
 	}

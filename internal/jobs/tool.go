@@ -26,6 +26,7 @@ type tool struct {
 	words  []string
 	params []param // by name
 	hints  hints
+	role   func() role
 }
 
 type hints struct {
@@ -81,6 +82,7 @@ func readTool(t Tool) *tool {
 	// Parts of an unexpected type are skipped, and the rest is still of use.
 	_ = json.Unmarshal(t.InputSchema, &input)
 	out := &tool{Tool: t, words: words(t.Name)}
+	out.role = sync.OnceValue(out.classify)
 	_ = json.Unmarshal(t.Annotations, &out.hints)
 
 	names := slices.AppendSeq(slices.Clone(input.Required), maps.Keys(input.Properties))

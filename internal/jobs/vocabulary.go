@@ -106,8 +106,8 @@ func (p *Profile) interpret(word string) meaning {
 		return m
 	}
 	// Only the listed words are success. With the failures listed too, the rest is work.
-	if m == unknown && len(p.Failed) > 0 && len(p.Working) == 0 {
+	if (m == unknown || m == ready) && len(p.Failed) > 0 && len(p.Working) == 0 {
 		return unfinished
 	}
-	return max(m, ended)
+	return unknown
 }

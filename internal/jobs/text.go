@@ -1,0 +1,99 @@
+package jobs
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"mcptask/internal/jsonx"
+)
+
+// textLimit is how much of a text is searched: a status comes before the output.
+const textLimit = 8 << 10
+
+// splitJSON separates a short heading from the JSON that it introduces.
+func splitJSON(text string) (before string, embedded any) {
+	start := strings.IndexByte(head(text, 300), '{')
+	if start < 0 || (outputLabels + echoKeys).has(last(words(strings.TrimSuffix(strings.TrimSpace(text[:start]), "```json")))) {
+		return text, nil
+	}
+	dec := json.NewDecoder(strings.NewReader(text[start:]))
+	dec.UseNumber()
+	if dec.Decode(&embedded) != nil {
+		if embedded = parsePython(text[start:]); embedded != nil {
+			return text[:start], embedded
+		}
+		return text, nil
+	}
+	return text[:start] + "\n" + head(text[start+int(dec.InputOffset()):], textLimit), embedded
+}
+
+var pythonToken = pattern(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(?:True|False|None)\b|[a-z_][\w.]*\((?:[^()]|\([^()]*\))*\)`)
+
+// parsePython reads the text of str(dict), which many Python servers send for JSON.
+func parsePython(text string) any {
+	if len(text) > 8*textLimit {
+		return nil
+	}
+	return parseJSON([]byte(pythonToken().ReplaceAllStringFunc(text, func(token string) string {
+		switch {
+		case token == "None":
+			return "null"
+		case token == "True" || token == "False":
+			return strings.ToLower(token)
+		case token[0] == '\'' || token[0] == '"':
+			token = token[1 : len(token)-1]
+		}
+		quoted, _ := jsonx.Marshal(token) // a string always marshals
+		return string(quoted)
+	})))
+}
+
+// outputLabels begin text that the job wrote, where any line may look like a status.
+const outputLabels wordSet = " output outputs logs log stdout stderr text transcript content results steps jobs tasks stages "
+
+var (
+	labelled  = pattern(`^([a-z][\w .-]{0,80}?)\s*[:=]\s*(.*)$`)
+	separator = pattern(`\s\|\s|[,;.]\s|\s\(`)
+	markup    = pattern("\\*\\*|`|^[^a-z0-9]+")
+)
+
+// labels reads "Label: value" and "label=value" pairs. The first of a name wins.
+func labels(text string) map[string]any {
+	found := map[string]any{}
+	inOutput := false
+	for line := range strings.Lines(head(text, textLimit)) {
+		parts := separator().Split(strings.TrimSpace(line), -1)
+		for _, part := range parts {
+			pair := labelled().FindStringSubmatch(markup().ReplaceAllString(part, ""))
+			if pair == nil || strings.HasPrefix(pair[2], "//") {
+				if strings.HasPrefix(line, "#") && len(found) > 0 && outputLabels.has(fold(line)) {
+					inOutput = true
+				}
+				continue
+			}
+			name, value := pair[1], strings.TrimSpace(pair[2])
+			ws := words(name)
+			if _, seen := found[name]; !seen && (!inOutput || slices.Contains(exitKeys, fold(name))) {
+				found[name] = labelValue(value)
+			}
+			free := (outputLabels + echoKeys + " prompt query command title description message ").has(last(ws))
+			inOutput = inOutput || outputLabels.has(last(ws)) && (value == "" || len(stateWords(found, nil)) > 0) ||
+				free && value == ""
+			if free {
+				break
+			}
+		}
+	}
+	return found
+}
+
+func labelValue(text string) any {
+	switch strings.ToLower(text) {
+	case "true", "yes":
+		return true
+	case "false", "no":
+		return false
+	}
+	return strings.Trim(text, `"'.,)`)
+}
