@@ -1,0 +1,229 @@
+package jobs
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+)
+
+func TestWords(t *testing.T) {
+	for name, want := range map[string][]string{
+		"GetAHORun": {"get", "aho", "run"}, "jobs.wait": {"jobs", "wait"}, "listJobIDs": {"list", "job", "ids"},
+		"text_to_3d": {"text", "to", "3d"}, "Task ID": {"task", "id"},
+	} {
+		if got := words(name); !slices.Equal(got, want) {
+			t.Errorf("words(%q) = %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestRoles(t *testing.T) {
+	for want, specs := range map[role]string{
+		roleStatus:  "get_job_status() export_status() pollTask() research_check()",
+		roleWait:    "wait_for_job() run_wait()",
+		roleGet:     "GetRun() query_video_generation(task_id*) describe_deploy()",
+		roleResult:  "result() build_result()",
+		roleEvents:  "get_run_logs() jobs_events()",
+		roleCancel:  "cancel_query() abort-run()",
+		roleDestroy: "delete_job() get_and_clear_result() cancel_and_remove()",
+		roleOther: "update_status() task_status(status) get_or_create_job() run_query() query(sql*) retry_job() " +
+			"download_result() create_and_wait() stop_all_jobs() frobnicate()",
+	} {
+		for _, tool := range toolList(specs) {
+			if got := readTool(tool).role(); got != want {
+				t.Errorf("%s has role %d, want %d", tool.Name, got, want)
+			}
+		}
+	}
+}
+
+func TestAnnotations(t *testing.T) {
+	const boilerplate = `{"readOnlyHint":false,"destructiveHint":true,"idempotentHint":false,"openWorldHint":true}`
+	for _, tt := range []struct {
+		name, description, onCreate, onPoll string
+		want                                bool
+	}{
+		{name: "get_job", onPoll: `{"destructiveHint":true}`},
+		{name: "get_job", onPoll: `{"readOnlyHint":false}`},
+		{name: "get_job", description: "Returns the job and deletes it."},
+		{name: "get_job", onCreate: `{}`, onPoll: boilerplate},
+		{name: "get_job", onCreate: boilerplate, onPoll: boilerplate, want: true},
+		{name: "job"},
+		{name: "job", onPoll: `{"readOnlyHint":true}`, want: true},
+		{name: "create_job", onPoll: `{"readOnlyHint":true}`},
+	} {
+		tools := toolList("submit() " + tt.name + "(job_id*)")
+		tools[0].Annotations = json.RawMessage(tt.onCreate)
+		tools[1].Annotations, tools[1].Description = json.RawMessage(tt.onPoll), tt.description
+		s, _ := NewServer(tools, nil)
+		if plan, _ := s.Plan("submit", true); (plan != nil) != tt.want || s.HasJobs() != tt.want {
+			t.Errorf("%+v: plan = %v, HasJobs = %v", tt, plan, s.HasJobs())
+		}
+	}
+}
+
+func TestInferredCalls(t *testing.T) {
+	flows := []flow{
+		{
+			name: "the argument's name", tools: "render(scene*) render_status(renderId*)",
+			created: `{"id":"x","data":{"render_id":"r1"}}`, calls: []string{`render_status{"renderId":"r1"}`},
+		},
+		{
+			name: "the run and not its definition", tools: "trigger_job_run(job_id*:integer) get_job(job_id*:integer) get_job_run(run_id*:integer)",
+			args: `{"job_id":7}`, created: `{"job_id":7,"id":9007199254740993}`, calls: []string{`get_job_run{"run_id":9007199254740993}`},
+		},
+		{
+			name: "the job and not its endpoint", tools: "run_endpoint(endpointId*) get_endpoint(endpointId*) get_job_status(endpointId*,jobId*)",
+			args: `{"endpointId":"e1"}`, created: `{"id":"j1"}`, calls: []string{`get_job_status{"endpointId":"e1","jobId":"j1"}`},
+		},
+		{
+			name: "a label", tools: "submit(text*) check_task(task_id*)",
+			created: "Accepted.\n**Task ID**: `t-1:a+b`.", calls: []string{`check_task{"task_id":"t-1:a+b"}`},
+		},
+		{
+			name: "a sentence", tools: "start_scan(host*) scan_progress(scan_id*:integer)",
+			created: "Scan 17 has been started.", calls: []string{`scan_progress{"scan_id":17}`},
+		},
+		{
+			name: "the only word like an id", tools: "submit(text*) job_status(id*)",
+			created: "Thanks! Your ticket is a1b2c3d4e5, as of 2026-01-02.", calls: []string{`job_status{"id":"a1b2c3d4e5"}`},
+		},
+		{
+			name: "a name that the caller chose", tools: "CreateTuningJob(JobName*) DescribeTuningJob(JobName*)",
+			args: `{"JobName":"mine"}`, created: `{"JobName":"mine"}`, calls: []string{`DescribeTuningJob{"JobName":"mine"}`},
+		},
+		{
+			name: "the create tool's own status tool", tools: "make_video(prompt*) image_status(id*) video_status(id*) make_image(prompt*)",
+			created: `{"id":"v1"}`, calls: []string{`video_status{"id":"v1"}`},
+		},
+		{
+			name: "the tool that the reply names", tools: "submit(prompt*) image_status(id*) video_status(id*)",
+			created: `{"id":"v1","next":"Call video_status."}`, calls: []string{`video_status{"id":"v1"}`},
+		},
+		{
+			name: "where the job lives", tools: "StartRun(prompt*,region,limit:integer) GetRun(run_id*,region,prompt,limit:integer)",
+			args: `{"prompt":"p","region":"eu","limit":5}`, created: `{"id":"r1"}`, calls: []string{`GetRun{"region":"eu","run_id":"r1"}`},
+		},
+		{
+			name: "a status tool that can block", tools: "submit(prompt*) task_status(task_id*,wait:boolean,timeout_seconds:integer)",
+			created: `{"task_id":"t1"}`, calls: []string{`task_status{"task_id":"t1","timeout_seconds":50,"wait":true}`},
+		},
+		{
+			name: "a result, and never a download", tools: pollTools + " get_job_result(job_id*) download_job(job_id*) delete_job(job_id*)",
+			created: `{"job_id":"j1"}`, calls: []string{`get_job_status{"job_id":"j1"}`, `get_job_result{"job_id":"j1"}`},
+		},
+		{
+			name: "a URL for each step", tools: "enqueue(model*) status(url*) result(url*)",
+			created: `{"status_url":"https://q.test/s","response_url":"https://q.test/r"}`,
+			calls:   []string{`status{"url":"https://q.test/s"}`, `result{"url":"https://q.test/r"}`},
+		},
+	}
+	for i := range flows {
+		flows[i].replies, flows[i].want = []string{`{"status":"done"}`}, "completed"
+	}
+	runFlows(t, flows)
+}
+
+func TestPlan(t *testing.T) {
+	for _, tt := range []struct{ tools, want string }{
+		{"submit(prompt*) delete_job(job_id*) retry_job(job_id*)", "unfollowable"},
+		{"submit(prompt*) get_user(user_id*) get_service_status()", "unfollowable"},
+		{"submit(prompt*) get_job(job_id*,prompt*)", "unfollowable"},
+		{"submit(prompt*) jobs_wait(job_ids*:array)", "unfollowable"},
+		{"get_job(job_id*) get_job_status(job_id*)", "no job"},
+		{"list_jobs() get_job_status(job_id*)", "no job"},
+		{"submit(async_mode:boolean,wait:boolean,loud:boolean) get_job(job_id*)", `{"async_mode":true,"wait":false}`},
+	} {
+		plan, err := newServer(t, tt.tools, "").Plan(toolList(tt.tools)[0].Name, true)
+		got := "no job"
+		if err != nil {
+			got = outcome(Look{}, err)
+		} else if plan != nil {
+			got = string(marshal(plan.Defaults()))
+		}
+		if got != tt.want {
+			t.Errorf("%s: %s, want %s", tt.tools, got, tt.want)
+		}
+	}
+	if plan, err := newServer(t, pollTools, "").Plan("submit_job", false); plan != nil || err != nil {
+		t.Errorf("inferred unasked: %v, %v", plan, err)
+	}
+}
+
+func TestStart(t *testing.T) {
+	const (
+		notes = "create_note(text*) get_note(note_id*)"
+		two   = "submit(prompt*) image_status(id*) video_status(id*)"
+		named = "trigger_build(job_name*) get_job_status(job_name*)"
+	)
+	for _, tt := range []struct{ tools, args, reply, strict, lax string }{
+		{pollTools, "", `{"job_id":"j1"}`, "working", "working"},
+		{pollTools, "", `{"job_id":"j1","status":"success"}`, "working", "working"},
+		{pollTools, "", `{"job_id":"j1","status":"rejected"}`, "failed", "failed"},
+		{pollTools, "", `!{"job_id":"j1","status":"running"}`, "working", "working"},
+		{pollTools, "", `!{"error":{"request_id":"r1"}}`, "plain", "plain"},
+		{pollTools, `{"dry_run":true}`, `{"request_id":"r1","cost":2}`, "plain", "plain"},
+		{pollTools, "", `{"status":"completed","answer":42}`, "plain", "plain"},
+		{pollTools, "", `={"content":[{"type":"image","data":""}]}`, "plain", "plain"},
+		{pollTools, "", `{"status":"queued"}`, "unfollowable", "unfollowable"},
+		{pollTools, "", `{"success":false,"error":"no credit"}`, "unfollowable", "plain"},
+		{pollTools, "", "Thanks, we have it.", "unfollowable", "plain"},
+		{"add(a*) get_job_status(job_id*)", "", "7", "plain", "plain"},
+		{notes, "", `{"note_id":"n1","status":"open"}`, "working", "plain"},
+		{two, "", `{"id":"x1"}`, "unfollowable", "unfollowable"},
+		{named, `{"job_name":"ci"}`, `{"job_name":"ci","status":"queued"}`, "unfollowable", "unfollowable"},
+	} {
+		plan, err := newServer(t, tt.tools, "").Plan(toolList(tt.tools)[0].Name, true)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for strict, want := range map[bool]string{true: tt.strict, false: tt.lax} {
+			j, look, err := plan.Start(json.RawMessage(tt.args), result(tt.reply), strict)
+			got := outcome(look, err)
+			if j == nil && err == nil {
+				got = "plain"
+			}
+			if got != want {
+				t.Errorf("%s (strict %v): %s, want %s", tt.reply, strict, got, want)
+			}
+		}
+	}
+}
+
+func TestJobOfTwoKinds(t *testing.T) {
+	_, err := newServer(t, "image_status(id*) video_status(id*)", "").Job("x")
+	wantError(t, err, "image_status by id or video_status by id")
+}
+
+func TestInferredCancel(t *testing.T) {
+	for tools, want := range map[string]string{
+		"get_job(id*) cancel_job(id*)":                  `cancel_job{"id":"j1"}`,
+		"get_job(id*) delete_job(id*)":                  "",
+		"get_job(id*) cancel_subscription(id*)":         "",
+		"get_job(id*) stop_task(id*)":                   "",
+		"get_job(id*) cancel_job(id*,confirm*:boolean)": "",
+	} {
+		j, err := newServer(t, tools, "").Job("j1")
+		if err != nil {
+			t.Fatal(err)
+		}
+		server := &script{replies: []string{"ok"}}
+		err = j.Cancel(t.Context(), server.call)
+		if want == "" && (outcome(Look{}, err) != "unfollowable" || server.calls != nil) || want != "" && !slices.Equal(server.calls, []string{want}) {
+			t.Errorf("%s: calls %s, error %v", tools, server.calls, err)
+		}
+	}
+}
+
+func TestArtifacts(t *testing.T) {
+	for reply, want := range map[string][]Artifact{
+		`{"images":[{"url":"https://f.test/a","file_name":"a.png","file_size":3}]}`:                                                {{URL: "https://f.test/a", Name: "a.png", Size: 3}},
+		`{"output":["https://f.test/a","https://f.test/a","file:///etc/hosts"]}`:                                                   {{URL: "https://f.test/a"}},
+		`{"input":{"image_url":"https://f.test/in.png"},"status_url":"https://f.test/s","citations":[{"url":"https://f.test/c"}]}`: nil,
+		"Docs: https://f.test/help\nVideo URL: https://f.test/v.mp4.":                                                              {{URL: "https://f.test/v.mp4"}},
+	} {
+		if got := findArtifacts(readReply(result(reply))); !slices.Equal(got, want) {
+			t.Errorf("%s: %v, want %v", reply, got, want)
+		}
+	}
+}
