@@ -1,0 +1,107 @@
+package client
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"mcptask/internal/wire"
+)
+
+const (
+	// maxStreams bounds a server's GET streams; some are kept for sessions that are asking.
+	maxStreams     = 16
+	maxIdleStreams = 8
+	// openPatience is how long we wait for a stream's headers, which some servers hold back.
+	openPatience = 300 * time.Millisecond
+	// lingerTime is how long a new stream is given to deliver a waiting question.
+	lingerTime = 100 * time.Millisecond
+)
+
+// A listener keeps a legacy HTTP session's GET stream open.
+type listener struct {
+	cursor wire.Cursor
+
+	mu      sync.Mutex
+	stop    context.CancelFunc // nil unless it runs
+	opened  chan struct{}
+	since   time.Time
+	refused bool // the server has no such stream
+}
+
+// listen opens the stream, from cursor on, if the session has one. It reports
+// false if too many are open already.
+func (s *session) listen(ctx context.Context, cursor string, urgent bool) bool {
+	if s.web == nil || s.era != Legacy {
+		return true
+	}
+	l, limit := &s.listener, int32(maxIdleStreams)
+	if urgent {
+		limit = maxStreams
+	}
+	l.mu.Lock()
+	if l.stop == nil && !l.refused {
+		if s.client.streams.Add(1) > limit {
+			s.client.streams.Add(-1)
+			l.mu.Unlock()
+			return false
+		}
+		s.startListening(cursor)
+	}
+	opened, since := l.opened, l.since
+	l.mu.Unlock()
+	pause(ctx, time.Until(since.Add(openPatience)), opened)
+	return true
+}
+
+func (s *session) startListening(cursor string) {
+	l, opened := &s.listener, make(chan struct{})
+	ctx, stop := context.WithCancel(s.client.life)
+	l.stop, l.opened, l.since = stop, opened, time.Now()
+	if l.cursor.String() == "" {
+		l.cursor.Set(cursor)
+	}
+	s.client.spawn(func() {
+		defer s.client.streams.Add(-1)
+		tried := sync.OnceFunc(func() { close(opened) })
+		defer tried()
+		for retry := 100 * time.Millisecond; ctx.Err() == nil; retry = min(2*retry, 5*time.Second) {
+			asked, err := s.web.Listen(ctx, &l.cursor, tried)
+			if err != nil && wire.AsError(err).Refused() {
+				if l.cursor.String() == "" {
+					l.mu.Lock()
+					defer l.mu.Unlock()
+					l.refused = true
+					return
+				}
+				l.cursor.Set("") // it may only be the cursor that the server refuses
+				continue
+			}
+			if tried(); err != nil {
+				asked = retry
+			}
+			pause(ctx, max(asked, 50*time.Millisecond), nil)
+		}
+	})
+}
+
+func (s *session) stopListening() {
+	l := &s.listener
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stop != nil {
+		l.stop()
+		l.stop = nil
+	}
+}
+
+// linger waits until a stream that was only just opened has had its chance.
+func (s *session) linger() {
+	l := &s.listener
+	l.mu.Lock()
+	open, since := l.stop != nil && !l.refused, l.since
+	l.mu.Unlock()
+	if open {
+		pause(s.client.life, time.Until(since.Add(lingerTime)), nil)
+	}
+}

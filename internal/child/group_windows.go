@@ -1,0 +1,25 @@
+package child
+
+import (
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/windows"
+)
+
+func ownGroup() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
+}
+
+// terminate ends the tree while its root still names it.
+func terminate(p *os.Process) {
+	_ = p.WithHandle(func(uintptr) {
+		cmd := exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(p.Pid))
+		cmd.SysProcAttr = ownGroup()
+		_ = cmd.Run()
+	})
+}
+
+func kill(p *os.Process) { _ = p.Kill() }

@@ -1,0 +1,251 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+)
+
+const (
+	maxRedirects   = 10
+	maxAuthRetries = 2
+	// throttlePause is the wait after a 429 that names none.
+	throttlePause = 500 * time.Millisecond
+)
+
+// An Endpoint is a server's URL, shared by all conversations with it.
+type Endpoint struct {
+	URL       string
+	Header    http.Header
+	Transport http.RoundTripper
+	Auth      auth.OAuthHandler // may be nil
+	Trace     *Trace
+	RetryFor  time.Duration // how long a cut stream is tried again
+
+	mu        sync.Mutex
+	movedTo   string
+	holdUntil time.Time // the server asked for quiet until then
+	holdFor   int       // with this status
+}
+
+// ErrAuth marks a failure to obtain credentials.
+var ErrAuth = errors.New("not authorised")
+
+// do returns a successful response, after any redirects and token renewals.
+func (e *Endpoint) do(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+	target, err := e.admit()
+	if err != nil {
+		return nil, err
+	}
+	for redirects, renewals := 0, 0; ; {
+		req, err := e.newRequest(ctx, method, target, header, body)
+		if err != nil {
+			return nil, err
+		}
+		resp, err := e.roundTrip(req, body)
+		if err != nil {
+			return nil, err
+		}
+		status := resp.StatusCode
+		if status/100 == 2 {
+			return resp, nil
+		}
+		refusal := e.refusal(resp)
+		switch {
+		case status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect:
+			redirects++
+			if target, err = e.follow(req.URL, resp, redirects); err != nil {
+				return nil, &Error{Status: status, Err: err, Unsent: true, Permanent: true}
+			}
+		case (status == http.StatusUnauthorized || status == http.StatusForbidden) && e.Auth != nil && renewals < maxAuthRetries:
+			renewals++
+			if err := e.Auth.Authorize(ctx, req, resp); err != nil {
+				return nil, authError(err)
+			}
+		default:
+			return nil, refusal
+		}
+	}
+}
+
+// admit returns the URL to use, unless the server has asked for quiet.
+func (e *Endpoint) admit() (string, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if left := time.Until(e.holdUntil); left > 0 {
+		return "", &Error{Status: e.holdFor, RetryAfter: left, Unsent: true,
+			Err: fmt.Errorf("the server asks to wait %s", left.Round(time.Second))}
+	}
+	if e.movedTo != "" {
+		return e.movedTo, nil
+	}
+	return e.URL, nil
+}
+
+func (e *Endpoint) newRequest(ctx context.Context, method, target string, header http.Header, body []byte) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
+	if err != nil {
+		return nil, &Error{Err: errors.New("the server's URL is not valid"), Unsent: true, Permanent: true}
+	}
+	req.GetBody = nil // or net/http may send the POST again by itself
+	maps.Copy(req.Header, e.Header)
+	maps.Copy(req.Header, header)
+	if host := req.Header.Get("Host"); host != "" {
+		req.Host = host
+	}
+	if req.Header.Get("Authorization") != "" {
+		return req, nil
+	}
+	if user := req.URL.User; user != nil {
+		password, _ := user.Password()
+		req.SetBasicAuth(user.Username(), password)
+		return req, nil
+	}
+	return req, e.Authorize(req)
+}
+
+// Authorize adds the OAuth token, if there is one, to req.
+func (e *Endpoint) Authorize(req *http.Request) error {
+	if e.Auth == nil {
+		return nil
+	}
+	source, err := e.Auth.TokenSource(req.Context())
+	if err != nil || source == nil {
+		return authError(err)
+	}
+	token, err := source.Token()
+	if err != nil {
+		return authError(err)
+	}
+	token.SetAuthHeader(req)
+	return nil
+}
+
+func authError(err error) error {
+	if err == nil {
+		return nil
+	}
+	var passing interface{ Temporary() bool }
+	if errors.As(err, &passing) && passing.Temporary() {
+		return &Error{Err: err, Unsent: true}
+	}
+	return &Error{Err: fmt.Errorf("%w: %w", ErrAuth, err), Unsent: true, Permanent: true}
+}
+
+func (e *Endpoint) roundTrip(req *http.Request, body []byte) (*http.Response, error) {
+	var connected atomic.Bool
+	ctx := httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
+	e.Trace.sent(req.Method, req.Header, body)
+	resp, err := e.Transport.RoundTrip(req.WithContext(ctx))
+	if err != nil {
+		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+		return nil, &Error{Err: causeOf(ctx, err), Unsent: !connected.Load(), Permanent: untrusted}
+	}
+	return resp, nil
+}
+
+// causeOf prefers the reason that ctx ended to the fault that this led to.
+func causeOf(ctx context.Context, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("the connection closed before the reply")
+	}
+	return err
+}
+
+func (e *Endpoint) follow(from *url.URL, resp *http.Response, redirects int) (string, error) {
+	to, err := from.Parse(resp.Header.Get("Location"))
+	switch {
+	case err != nil:
+		return "", errors.New("the redirect names no valid URL")
+	case redirects > maxRedirects:
+		return "", fmt.Errorf("more than %d redirects", maxRedirects)
+	case to.Scheme != from.Scheme || !strings.EqualFold(to.Host, from.Host):
+		return "", fmt.Errorf("the redirect to another origin, %s://%s, is not followed; name that server instead", to.Scheme, to.Host)
+	}
+	to.User = from.User
+	if resp.StatusCode == http.StatusPermanentRedirect {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.movedTo = to.String()
+	}
+	return to.String(), nil
+}
+
+// refusal reads a response that is no success, and closes it.
+func (e *Endpoint) refusal(resp *http.Response) *Error {
+	// The status is the answer: a body that stalls is not waited for.
+	stalled := time.AfterFunc(time.Second, func() { resp.Body.Close() })
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
+	stalled.Stop()
+	resp.Body.Close()
+	resp.Body = http.NoBody
+	e.Trace.received(resp.StatusCode, resp.Header, body)
+
+	refusal := &Error{Status: resp.StatusCode, Page: isPage(resp, body), RetryAfter: retryAfter(resp.Header)}
+	if f, err := Decode(body); err == nil && f.Error != nil {
+		refusal.RPC = ParseError(f.Error)
+	} else if !refusal.Page {
+		refusal.Body = strings.ToValidUTF8(strings.TrimSpace(string(body[:min(len(body), 200)])), "")
+	}
+	switch resp.StatusCode {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		refusal.Unsent = true
+	case http.StatusTooManyRequests:
+		refusal.Unsent = true
+		if refusal.RetryAfter <= 0 {
+			refusal.RetryAfter = throttlePause
+		}
+	}
+	e.hold(refusal)
+	return refusal
+}
+
+// hold makes every request to this server wait as long as one was told to.
+func (e *Endpoint) hold(refusal *Error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if until := time.Now().Add(refusal.RetryAfter); refusal.Status >= 400 && until.After(e.holdUntil) {
+		e.holdUntil, e.holdFor = until, refusal.Status
+	}
+}
+
+func retryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, 1e9) * float64(time.Second))
+	}
+	if at, err := http.ParseTime(value); err == nil {
+		return max(time.Until(at), 0)
+	}
+	return 0
+}
+
+func mediaType(resp *http.Response) string {
+	name, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	return name
+}
+
+func isPage(resp *http.Response, body []byte) bool {
+	body = bytes.TrimSpace(body)
+	return bytes.HasPrefix(body, []byte("<")) || (mediaType(resp) == "text/html" && bytes.Contains(body, []byte("</")))
+}

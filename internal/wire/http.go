@@ -1,0 +1,211 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"sync"
+	"time"
+
+	"mcptask/internal/jsonx"
+)
+
+// HTTP is a conversation over Streamable HTTP.
+type HTTP struct {
+	endpoint *Endpoint
+	handle   Handler
+
+	mu      sync.Mutex
+	session string
+	version string // of a legacy conversation; a modern request names its own
+}
+
+// Open returns a conversation. It sends nothing.
+func (e *Endpoint) Open(handle Handler) *HTTP {
+	return &HTTP{endpoint: e, handle: handle}
+}
+
+// Join makes this a legacy conversation, in the given session if there is one.
+func (c *HTTP) Join(session, version string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.session, c.version = session, version
+}
+
+// Session returns the session that was joined, or that initialize was given.
+func (c *HTTP) Session() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.session
+}
+
+func (c *HTTP) header() http.Header {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	h := http.Header{}
+	if c.session != "" {
+		h.Set("Mcp-Session-Id", c.session)
+	}
+	if c.version != "" {
+		h.Set("Mcp-Protocol-Version", c.version)
+	}
+	return h
+}
+
+func (c *HTTP) post(ctx context.Context, extra http.Header, body []byte) (*http.Response, error) {
+	h := c.header()
+	h.Set("Content-Type", "application/json")
+	h.Set("Accept", "application/json, text/event-stream")
+	maps.Copy(h, extra)
+	return c.endpoint.do(ctx, http.MethodPost, h, body)
+}
+
+// Call implements [Conn].
+func (c *HTTP) Call(ctx context.Context, r *Request) (jsonx.View, error) {
+	body, err := r.encode()
+	if err != nil {
+		return nil, &Error{Err: err, Unsent: true, Permanent: true}
+	}
+	ctx, feed, stop := r.watchdog(ctx)
+	defer stop()
+	resp, err := c.post(ctx, r.Header, body)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if r.Method == "initialize" {
+		c.Join(resp.Header.Get("Mcp-Session-Id"), "")
+	}
+	reader := &feedingReader{Reader: resp.Body, feed: feed}
+	if mediaType(resp) != "text/event-stream" {
+		return c.readReply(ctx, r, resp, reader)
+	}
+
+	c.endpoint.Trace.received(resp.StatusCode, resp.Header, nil)
+	events := newEventReader(reader)
+	reply, cut := c.readEvents(ctx, events, r, &r.Cursor)
+	if cut == nil {
+		// A stream that ends now frees its connection for the next request.
+		leftOpen := time.AfterFunc(5*time.Millisecond, stop)
+		defer leftOpen.Stop()
+		_, _ = io.Copy(io.Discard, resp.Body)
+		return reply.outcome()
+	}
+	modern := r.Header.Get("Mcp-Method") != "" // its streams cannot be resumed
+	if modern || r.Cursor.String() == "" || cut.Permanent {
+		return nil, cut
+	}
+	return c.resume(ctx, r, events.retry)
+}
+
+func (c *HTTP) readReply(ctx context.Context, r *Request, resp *http.Response, body io.Reader) (jsonx.View, error) {
+	data, err := readAll(body, resp.ContentLength)
+	if err != nil {
+		return nil, readError(ctx, err)
+	}
+	c.endpoint.Trace.received(resp.StatusCode, resp.Header, data)
+	f, err := Decode(data)
+	switch {
+	case isPage(resp, data[:min(len(data), 512)]) && err != nil:
+		return nil, &Error{Err: errors.New("the reply is a web page, not MCP"), Page: true}
+	case err != nil:
+		return nil, &Error{Err: fmt.Errorf("the reply is not JSON-RPC: %w", err), Permanent: tooDeep(err)}
+	case !f.answers(r):
+		return nil, &Error{Err: errors.New("the reply is not to this request")}
+	}
+	return f.outcome()
+}
+
+func readAll(r io.Reader, size int64) ([]byte, error) {
+	if size > MaxMessage {
+		return nil, ErrTooLarge
+	}
+	if size >= 0 {
+		data := make([]byte, size)
+		_, err := io.ReadFull(r, data)
+		return data, err
+	}
+	data, err := io.ReadAll(io.LimitReader(r, MaxMessage+1))
+	if len(data) > MaxMessage {
+		return nil, ErrTooLarge
+	}
+	return data, err
+}
+
+func readError(ctx context.Context, err error) *Error {
+	return &Error{Err: causeOf(ctx, err), Permanent: errors.Is(err, ErrTooLarge)}
+}
+
+// answers reports whether f, which came on r's own stream, is the reply to it.
+func (f Frame) answers(r *Request) bool {
+	return f.Method == "" && (f.requestID() == r.ID || (f.ID == nil && f.Error != nil && f.Version != ""))
+}
+
+// readEvents hands frames to the handler until the reply to r, which may be nil.
+func (c *HTTP) readEvents(ctx context.Context, events *eventReader, r *Request, cursor *Cursor) (Frame, *Error) {
+	for {
+		e, err := events.next()
+		if err != nil {
+			return Frame{}, readError(ctx, err)
+		}
+		if len(e.data) > 0 && (e.name == "" || e.name == "message") {
+			c.endpoint.Trace.received(0, nil, e.data)
+			f, err := Decode(e.data)
+			switch {
+			case err != nil && looksLikeFrame(e.data):
+				return Frame{}, &Error{Err: fmt.Errorf("a message is not valid JSON: %w", err), Permanent: tooDeep(err)}
+			case f.Method != "":
+				c.handle(f, r)
+			case r != nil && f.answers(r):
+				return f, nil
+			}
+		}
+		if events.lastID != "" {
+			cursor.Set(events.lastID)
+		}
+	}
+}
+
+// Send implements [Conn].
+func (c *HTTP) Send(ctx context.Context, f Frame) error {
+	body, err := f.Encode()
+	if err != nil {
+		return &Error{Err: err, Unsent: true, Permanent: true}
+	}
+	resp, err := c.post(ctx, nil, body)
+	if err != nil {
+		return err
+	}
+	c.endpoint.Trace.received(resp.StatusCode, resp.Header, nil)
+	return resp.Body.Close()
+}
+
+// End asks the server to drop the session.
+func (c *HTTP) End(ctx context.Context) {
+	if resp, err := c.endpoint.do(ctx, http.MethodDelete, c.header(), nil); err == nil {
+		resp.Body.Close()
+	}
+}
+
+// Close implements [Conn]. The session lives on.
+func (c *HTTP) Close() {}
+
+// A feedingReader feeds the watchdog once per MiB, so that a large reply may
+// take long but a trickle may not.
+type feedingReader struct {
+	io.Reader
+	feed  func()
+	unfed int
+}
+
+func (r *feedingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if r.unfed += n; r.unfed >= 1<<20 {
+		r.unfed = 0
+		r.feed()
+	}
+	return n, err
+}

@@ -1,0 +1,58 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+)
+
+// A lineReader splits at LF, CR or CRLF, and returns a line as soon as it ends.
+type lineReader struct {
+	r       *bufio.Reader
+	afterCR bool
+}
+
+func newLineReader(r io.Reader, bufferSize int) *lineReader {
+	return &lineReader{r: bufio.NewReaderSize(r, bufferSize)}
+}
+
+// next returns a line that the caller may keep. With an error, it returns the
+// unfinished last line.
+func (l *lineReader) next() ([]byte, error) {
+	var chunks [][]byte // joined once, as a growing slice would need thrice the memory
+	for size := 0; size <= MaxMessage; {
+		if _, err := l.r.Peek(1); err != nil {
+			return bytes.Join(chunks, nil), err
+		}
+		chunk, _ := l.r.Peek(l.r.Buffered())
+		secondHalf := l.afterCR && chunk[0] == '\n'
+		l.afterCR = false
+		if secondHalf {
+			l.skip(1)
+			continue
+		}
+		if end := lineEnd(chunk); end >= 0 {
+			l.afterCR = chunk[end] == '\r'
+			line := bytes.Join(append(chunks, chunk[:end]), nil)
+			l.skip(end + 1)
+			return line, nil
+		}
+		chunks = append(chunks, bytes.Clone(chunk))
+		size += len(chunk)
+		l.skip(len(chunk))
+	}
+	return nil, ErrTooLarge
+}
+
+func (l *lineReader) skip(buffered int) { _, _ = l.r.Discard(buffered) }
+
+func lineEnd(chunk []byte) int {
+	lf := bytes.IndexByte(chunk, '\n')
+	if lf >= 0 {
+		chunk = chunk[:lf]
+	}
+	if cr := bytes.IndexByte(chunk, '\r'); cr >= 0 {
+		return cr
+	}
+	return lf
+}

@@ -1,0 +1,229 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcptask/internal/jsonx"
+)
+
+// AwaitMethod asks a keeper, which stands between us and a stdio server, for
+// the reply to an earlier process's request. The frame's id is that request's.
+const AwaitMethod = "keeper/await"
+
+// Stream is a conversation of newline-delimited frames.
+type Stream struct {
+	pipe   io.ReadWriteCloser
+	handle Handler
+	trace  *Trace
+	outbox chan outgoing
+	dead   chan struct{}
+	err    error // why it is dead
+	loops  sync.WaitGroup
+
+	mu      sync.Mutex
+	pending map[int64]*pendingCall
+}
+
+type outgoing struct {
+	line    []byte
+	written chan error
+}
+
+type pendingCall struct {
+	method string
+	reply  chan Frame
+}
+
+// NewStream starts a conversation on pipe, which it will close.
+func NewStream(pipe io.ReadWriteCloser, handle Handler, trace *Trace) *Stream {
+	s := &Stream{
+		pipe: pipe, handle: handle, trace: trace,
+		outbox: make(chan outgoing), dead: make(chan struct{}), pending: map[int64]*pendingCall{},
+	}
+	s.loops.Go(s.read)
+	s.loops.Go(s.write)
+	return s
+}
+
+// Dead is closed once the other side is gone.
+func (s *Stream) Dead() <-chan struct{} { return s.dead }
+
+// Close implements [Conn].
+func (s *Stream) Close() {
+	s.pipe.Close()
+	s.loops.Wait()
+}
+
+// Call implements [Conn].
+func (s *Stream) Call(ctx context.Context, r *Request) (jsonx.View, error) {
+	line, err := r.encode()
+	if err != nil {
+		return nil, &Error{Err: err, Unsent: true, Permanent: true}
+	}
+	call := &pendingCall{method: r.Method, reply: make(chan Frame, 1)}
+	s.mu.Lock()
+	s.pending[r.ID] = call
+	s.mu.Unlock()
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.pending, r.ID)
+	}()
+
+	ctx, _, stop := r.watchdog(ctx)
+	defer stop()
+	if _, err := s.enqueue(ctx, line); err != nil {
+		return nil, err
+	}
+	select {
+	case f := <-call.reply:
+		return f.outcome()
+	case <-ctx.Done():
+		return nil, &Error{Err: context.Cause(ctx)}
+	case <-s.dead:
+		if len(call.reply) > 0 {
+			return (<-call.reply).outcome()
+		}
+		return nil, &Error{Err: s.err}
+	}
+}
+
+// Await implements [Conn].
+func (s *Stream) Await(ctx context.Context, r *Request) (jsonx.View, error) {
+	result, err := s.Call(ctx, &Request{ID: r.ID, Method: AwaitMethod})
+	if err != nil && AsError(err).Code() == jsonrpc.CodeMethodNotFound {
+		return nil, &Error{Err: errors.New("the call's reply went to another process")}
+	}
+	return result, err
+}
+
+// Send implements [Conn].
+func (s *Stream) Send(ctx context.Context, f Frame) error {
+	line, err := f.Encode()
+	if err != nil {
+		return &Error{Err: err, Unsent: true, Permanent: true}
+	}
+	written, err := s.enqueue(ctx, line)
+	if err != nil {
+		return err
+	}
+	select {
+	case err = <-written:
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		return &Error{Err: err}
+	}
+	return nil
+}
+
+// enqueue hands a line to the writer, so that a server that has stopped
+// reading blocks nobody past their context.
+func (s *Stream) enqueue(ctx context.Context, line []byte) (written <-chan error, _ error) {
+	out := outgoing{line: line, written: make(chan error, 1)}
+	select {
+	case s.outbox <- out:
+		return out.written, nil
+	case <-s.dead:
+		return nil, &Error{Err: s.err, Unsent: true}
+	case <-ctx.Done():
+		return nil, &Error{Err: context.Cause(ctx), Unsent: true}
+	}
+}
+
+func (s *Stream) write() {
+	for {
+		select {
+		case out := <-s.outbox:
+			s.trace.sent("", nil, out.line)
+			_, err := s.pipe.Write(append(out.line, '\n'))
+			out.written <- err
+		case <-s.dead:
+			return
+		}
+	}
+}
+
+func (s *Stream) read() {
+	defer close(s.dead)
+	s.err = ReadFrames(s.pipe, func(f Frame, line []byte) error {
+		if f.Method == ExitMethod {
+			return errors.New(f.Params.Text())
+		}
+		s.trace.received(0, nil, line)
+		if f.Method != "" {
+			s.handle(f, nil)
+		} else {
+			s.deliver(f)
+		}
+		return nil
+	})
+	if errors.Is(s.err, io.EOF) {
+		s.err = errors.New("the server closed its output")
+	}
+}
+
+// ExitMethod is a keeper's last word: its params say how the server ended.
+const ExitMethod = "keeper/exit"
+
+func (s *Stream) deliver(f Frame) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	call := s.pending[f.requestID()]
+	if f.ID == nil && f.Error != nil && len(s.pending) == 1 {
+		// An error with no id may also be about a notification, so it is only
+		// believed of the probe, or where it says that a line was unreadable.
+		for _, only := range s.pending {
+			if only.method == "server/discover" || ParseError(f.Error).Code == jsonrpc.CodeParseError {
+				call = only
+			}
+		}
+	}
+	if call != nil && len(call.reply) == 0 {
+		call.reply <- f
+	}
+}
+
+// Cancellation is the notification that withdraws request id.
+func Cancellation(id jsonx.View) Frame {
+	return Frame{Method: "notifications/cancelled", Params: fmt.Appendf(nil, `{"requestId":%s}`, id)}
+}
+
+// RawID returns the request's id as it is written in a frame.
+func (r *Request) RawID() jsonx.View { return strconv.AppendInt(nil, r.ID, 10) }
+
+// ReadFrames passes each frame of r to use, until either fails. Banners and
+// log lines are skipped.
+func ReadFrames(r io.Reader, use func(f Frame, line []byte) error) error {
+	lines := newLineReader(r, 64<<10)
+	for {
+		line, readErr := lines.next()
+		line = bytes.TrimPrefix(line, []byte("\uFEFF"))
+		f, err := Decode(line)
+		switch {
+		case err == nil && f.Version != "":
+			if err := use(f, line); err != nil {
+				return err
+			}
+		case err != nil && readErr == nil && looksLikeFrame(line):
+			// Skipping it could leave a call waiting for ever.
+			return fmt.Errorf("a message is not valid JSON: %w", err)
+		}
+		if readErr != nil {
+			return readErr
+		}
+	}
+}
+
+func looksLikeFrame(line []byte) bool {
+	return jsonx.IsObject(line) && bytes.Contains(line, []byte(`"jsonrpc"`))
+}

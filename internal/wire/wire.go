@@ -1,0 +1,129 @@
+// Package wire carries JSON-RPC frames over Streamable HTTP and byte streams.
+// It never sends a request twice unless the server turned it away unread, and
+// each error says whether the request left.
+package wire
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcptask/internal/jsonx"
+)
+
+// MaxMessage bounds one frame, in bytes.
+const MaxMessage = 128 << 20
+
+// A Conn is one conversation with a server. It is safe for concurrent use.
+type Conn interface {
+	// Call sends the request and returns its result. Errors are [*Error].
+	Call(ctx context.Context, r *Request) (jsonx.View, error)
+	// Await returns the result of a request that an earlier process sent.
+	Await(ctx context.Context, r *Request) (jsonx.View, error)
+	// Send sends a notification or a reply.
+	Send(ctx context.Context, f Frame) error
+	Close()
+}
+
+// A Handler receives the server's requests and notifications, and must not
+// block. Via is the request on whose stream the frame came, if known.
+type Handler func(f Frame, via *Request)
+
+// A Request is one call to the server.
+type Request struct {
+	ID      int64
+	Method  string
+	Params  json.RawMessage
+	Header  http.Header
+	Timeout time.Duration // none if zero
+	Cursor  Cursor
+	Owner   string // the caller's label, for frames that come by way of this request
+}
+
+// NewID returns a request id. They start at random, since processes that share
+// a session must not share ids, and stay within 32 bits for the strictest servers.
+func NewID() int64 {
+	lastID.CompareAndSwap(0, rand.Int64N(1<<30)+1)
+	return lastID.Add(1)
+}
+
+var lastID atomic.Int64
+
+func (r *Request) encode() ([]byte, error) {
+	id, err := jsonrpc.MakeID(float64(r.ID))
+	if err != nil {
+		return nil, err
+	}
+	return jsonrpc.EncodeMessage(&jsonrpc.Request{ID: id, Method: r.Method, Params: r.Params})
+}
+
+// A Cursor is the id of the last event seen on a stream.
+type Cursor struct{ id atomic.Pointer[string] }
+
+// Set moves the cursor.
+func (c *Cursor) Set(id string) { c.id.Store(&id) }
+
+func (c *Cursor) String() string {
+	if id := c.id.Load(); id != nil {
+		return *id
+	}
+	return ""
+}
+
+// A Frame is any JSON-RPC message. Unlike the SDK's types it admits a null id
+// and a malformed error, and shares the bytes it was decoded from.
+type Frame struct {
+	Version string     `json:"jsonrpc"`
+	ID      jsonx.View `json:"id,omitempty"`
+	Method  string     `json:"method,omitempty"`
+	Params  jsonx.View `json:"params,omitempty"`
+	Result  jsonx.View `json:"result,omitempty"`
+	Error   jsonx.View `json:"error,omitempty"`
+}
+
+// Decode parses one frame.
+func Decode(data []byte) (Frame, error) {
+	var f Frame
+	err := json.Unmarshal(data, &f)
+	return f, err
+}
+
+// Encode returns the frame as one line, without the line break.
+func (f Frame) Encode() ([]byte, error) {
+	f.Version = "2.0"
+	return jsonx.Marshal(f)
+}
+
+// requestID is the id that a reply names, or 0.
+func (f Frame) requestID() int64 {
+	id, _ := strconv.ParseFloat(f.ID.Text(), 64)
+	return int64(id)
+}
+
+// outcome turns a reply into what Call returns.
+func (f Frame) outcome() (jsonx.View, error) {
+	if f.Error != nil {
+		return nil, &Error{RPC: ParseError(f.Error)}
+	}
+	return f.Result, nil
+}
+
+// watchdog ends a request that outlasts its timeout. Calling feed starts the
+// time anew.
+func (r *Request) watchdog(ctx context.Context) (_ context.Context, feed, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	if r.Timeout <= 0 {
+		return ctx, func() {}, func() { cancel(nil) }
+	}
+	timer := time.AfterFunc(r.Timeout, func() {
+		cancel(fmt.Errorf("%s: %w (%s)", r.Method, ErrTimeout, r.Timeout))
+	})
+	return ctx, func() { timer.Reset(r.Timeout) }, func() { timer.Stop(); cancel(nil) }
+}
