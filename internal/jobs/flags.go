@@ -12,6 +12,7 @@ type flags struct {
 	terminal  bool // over, with no claim of success
 	failed    bool // failed: true, an exit code other than 0
 	complains bool // success: false, an error's text
+	blemished bool // a list of errors or a failed part, which a success may or may not allow
 	cancelled bool
 	timedOut  bool
 	cleanExit bool
@@ -21,7 +22,7 @@ type flags struct {
 
 var (
 	errorKeys = []string{"error", "errormessage", "errormsg", "errorresult", "failurereason", "failreason", "failure", "exception"}
-	exitKeys  = []string{"exitcode", "returncode", "exitstatus"}
+	exitKeys  = []string{"exitcode", "returncode", "exitstatus", "exit", "rc"}
 )
 
 const (
@@ -44,6 +45,12 @@ func readFlags(levels []level, s *subject) flags {
 				f.readBool(slices.DeleteFunc(jobNouns.drop(ws), s.names), on, inOutput)
 			} else {
 				f.readValue(key, ws, v)
+			}
+		}
+		for _, w := range stateWords(l.object, s) {
+			if m := interpret(w.text); m == failed || m == errored {
+				f.failed = f.failed || w.bare && resultWords.has(l.key) // the work's own report
+				f.blemished = f.blemished || !l.payload
 			}
 		}
 	}
@@ -78,6 +85,12 @@ func (f *flags) readValue(key string, ws []string, v any) {
 		f.cleanExit = f.cleanExit || numeric && n == 0
 	case slices.Contains(errorKeys, name):
 		f.complains = f.complains || !blank(v)
+	case name == "signal":
+		f.failed = f.failed || strings.HasPrefix(scalar(v), "SIG")
+	case name == "errors":
+		f.blemished = f.blemished || !blank(v)
+	case slices.Contains(ws, "eta"):
+		f.partial = f.partial || n > 0
 	case wordSet(" progress percent percentage ").hasAny(ws):
 		f.partial = f.partial || numeric && n < 100 && n != 1
 	case blank(v):
@@ -116,6 +129,8 @@ func (f flags) weigh(got reading) reading {
 		return as(errored)
 	case f.running, f.timedOut && m == silent:
 		return as(unfinished)
+	case f.blemished && (over || m == succeeded || m == ready):
+		return as(ended)
 	case m == ready && (f.output || f.finished),
 		m == ended && f.cleanExit && wordSet(" exited ended terminated ").has(fold(got.word)),
 		m == silent && f.finished:

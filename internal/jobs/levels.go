@@ -48,48 +48,75 @@ func (r *reply) names(id string) bool {
 	return slices.ContainsFunc(r.levels(s), func(l level) bool { return s.heldBy(l.object) })
 }
 
-// levels returns the reply's levels, outermost first. Text counts as one object
-// of its "Label: value" lines, around any JSON that follows a heading.
+// levels returns the reply's levels, outermost first.
 func (r *reply) levels(s *subject) []level {
-	var all []level
-	add := func(v any, l level) {
-		if list, ok := v.([]any); ok && len(list) == 1 {
-			if row, _ := list[0].(map[string]any); l.depth == 0 || s.heldBy(row) || jobNouns.has(l.key) && l.depth == 1 && !s.heldBy(all[0].object) {
-				v = row
-			}
-		}
-		if l.object, _ = v.(map[string]any); l.object != nil && len(l.object) <= maxMembers {
-			all = append(all, l)
-		}
-	}
-	if r.json != nil {
-		add(r.json, level{})
-	} else {
-		before, embedded := splitJSON(r.text)
-		if found := labels(before); len(found) > 0 {
-			add(found, level{})
-		}
-		add(embedded, level{payload: len(all) > 0 && len(stateWords(all[0].object, s)) > 0})
-	}
-
+	all := r.outermost(s)
 	for i := 0; i < len(all) && all[i].depth < maxDepth; i++ {
-		outer := all[i]
-		for _, key := range keys(outer.object) {
-			v, ws := outer.object[key], words(key)
-			inner, _ := v.(map[string]any)
-			l := level{key: last(ws), depth: outer.depth + 1, payload: outer.payload}
-			switch {
-			case echoKeys.hasAny(ws) || fold(key) == "request" && len(outer.object) > 1 && !s.heldBy(inner):
-				continue
-			case s.heldBy(inner), s != nil && key == s.id:
-				l.payload = false
-			case payloadKeys.has(l.key):
-				l.payload = true
-			case !envelopeKeys.has(l.key) && !s.names(l.key) && len(outer.object) > 1:
-				continue
+		for _, key := range keys(all[i].object) {
+			if l, ok := all[i].open(key, s); ok {
+				all = append(all, l)
 			}
-			add(v, l)
 		}
 	}
 	return all
+}
+
+// outermost returns the levels at the top. Text counts as one object of its
+// "Label: value" lines, beside any JSON that follows a heading.
+func (r *reply) outermost(s *subject) []level {
+	var all []level
+	v, payload := r.json, false
+	if v == nil {
+		var prose string
+		prose, v = splitJSON(r.text)
+		if found := labels(prose); len(found) > 0 {
+			all, payload = []level{{object: found}}, len(stateWords(found, s)) > 0
+		}
+	}
+	if object := s.pick(v, true); object != nil {
+		all = append(all, level{object: object, payload: payload})
+	}
+	return all
+}
+
+// open returns the level under one of l's members, if there is one.
+func (l level) open(key string, s *subject) (level, bool) {
+	v, ws := l.object[key], words(key)
+	if _, isList := v.([]any); isList && s.heldBy(l.object) {
+		return level{}, false // the job's steps, which may carry its id
+	}
+	inner := level{s.pick(v, l.depth == 0 && jobNouns.has(last(ws))), last(ws), l.depth + 1, l.payload}
+	switch {
+	case inner.object == nil, echoKeys.hasAny(ws), fold(key) == "request" && len(l.object) > 1 && !s.heldBy(inner.object):
+		return level{}, false
+	case s.heldBy(inner.object), s != nil && key == s.id:
+		inner.payload = false
+	case payloadKeys.has(inner.key):
+		inner.payload = true
+	case envelopeKeys.has(inner.key), s.names(inner.key), len(l.object) == 1:
+	case l.depth == 0 && callWord(scalar(member(l.object, "status"))): // an envelope, whatever it calls its content
+		inner.payload = true
+	default:
+		return level{}, false
+	}
+	return inner, true
+}
+
+// pick returns v if it is an object, or of a list the one row that is the job.
+// With lone, the only row of a list will do unless it has another id.
+func (s *subject) pick(v any, lone bool) map[string]any {
+	if rows, ok := v.([]any); ok && len(rows) <= maxMembers {
+		rows = slices.DeleteFunc(slices.Clone(rows), func(row any) bool {
+			object, _ := row.(map[string]any)
+			anonymous := s == nil || s.id == "" || member(object, "id") == nil
+			return !s.heldBy(object) && (!lone || len(rows) > 1 || !anonymous)
+		})
+		if len(rows) == 1 {
+			v = rows[0]
+		}
+	}
+	if object, _ := v.(map[string]any); len(object) <= maxMembers {
+		return object
+	}
+	return nil
 }

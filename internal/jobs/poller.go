@@ -210,3 +210,13 @@ func (s *Server) solePoller() (poller, error) {
 	}
 	return best, nil
 }
+
+// mentions reports whether text names the tool, in a way that plain words could not.
+func mentions(text string, t *tool) bool {
+	if len(t.words) < 2 {
+		return false
+	}
+	return slices.Contains(strings.FieldsFunc(head(text, textLimit), func(r rune) bool {
+		return fold(string(r)) == "" && (!strings.ContainsRune("_-.", r) || r != '_' && !strings.ContainsRune(t.Name, r))
+	}), t.Name)
+}

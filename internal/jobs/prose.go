@@ -14,7 +14,7 @@ var (
 	saysError        = pattern(`\b(error|exception)\b`)
 	saysFinished     = pattern(`(^\W*|\b(is|has|was|been|job|task|run|generation|successfully)\W+)(completed?|finished|succeeded|done)\b`)
 	saysSuccess      = pattern(`^\W*success\b.*(https?://|\bsaved\b)`)
-	hedges           = pattern(`\b(not|no|never|when|once|until|will|if|after|partial\w*|but|step|stage)\b|n't`)
+	hedges           = pattern(`\b(not|no|never|when|once|until|will|if|after|partial\w*|but|steps?|stage)\b|n't|\d ?(of|/) ?\d`)
 	saysTimedOut     = pattern(`timed.?out|time.?out|deadline`)
 	saysSubmitted    = pattern(`\b(submitted|queued|enqueued|started|triggered|accepted|scheduled|initiated|launched|dispatched|background|asynchronous\w*|in progress|pending|processing|poll|check (back|the status|status|on))\b`)
 )

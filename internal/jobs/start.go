@@ -3,8 +3,6 @@ package jobs
 import (
 	"context"
 	"encoding/json"
-	"slices"
-	"strings"
 )
 
 // Start reads the create call's reply. It returns no job and no error if that is
@@ -77,93 +75,4 @@ func (p *Plan) identify(ctx context.Context, args map[string]any, r *reply) (*dr
 	poll, param := d.idParam()
 	id, _ := findID(r, poll, param)
 	return d, id, nil
-}
-
-// likelyJob tells a job from a record that a tool made or read, when nobody said which it is.
-func (p *Plan) likelyJob(d *driver, r *reply, got reading) bool {
-	poll, param := d.idParam()
-	switch {
-	case mentions(r.text, poll), poll.role() >= roleWait:
-		return true
-	case got.meaning == unfinished:
-		return poll.aboutJobs() || jobNouns.hasAny(param.words) || !wordSet(" new created accepted ").has(fold(got.word))
-	case !slices.Contains(p.create.words, "create") && (submitVerbs + " run execute generate ").hasAny(p.create.words):
-		return true
-	case got.word != "" && got.meaning <= unknown && !callWord(got.word):
-		return false // a to-do item is "open"
-	}
-	return (poller{tool: poll, id: param}).plain() || saysSubmitted().MatchString(r.opening())
-}
-
-// explain decides what a reply without a usable id is: nil means a final result.
-func (p *Plan) explain(args map[string]any, r *reply, strict bool, cause error) error {
-	if previewed(args, r) {
-		return nil
-	}
-	if cause != nil && (strict || p.driver != nil) {
-		return cause
-	}
-	named := p.driver != nil && p.driver.creates(p.create.Name)
-	expected := strict || named
-	got := new(Profile).readState(r, nil, ofEither)
-	opening := r.opening()
-
-	var open bool
-	switch {
-	case got.meaning >= errored && expected:
-		return unfollowable(r, "%s gave no job id, and its reply tells of a failure: %s", p.create.Name, clip(r.message()+" "+got.word))
-	case got.meaning == unfinished:
-		open = expected || hasHandle(r, true) || p.driver == nil && p.pollers[0].plain() && r.json != nil ||
-			p.driver != nil && wordSet(" queued inqueue inprogress processing running ").has(fold(got.word))
-	case got.meaning == succeeded && !callWord(got.word) && !hasHandle(r, true), r.media:
-		open = false
-	case !expected:
-		open = cause != nil || hasHandle(r, true) && saysSubmitted().MatchString(opening)
-	case got.meaning == succeeded && r.json == nil:
-		open = saysSubmitted().MatchString(opening)
-	default:
-		terse := r.json == nil && len(r.text) < 400 || len(findArtifacts(r)) == 0 && len(r.text) < 100 && len(r.raw) < 400
-		open = got.meaning > succeeded || hasHandle(r, false) || len(r.text) < 1000 && saysSubmitted().MatchString(opening) ||
-			terse && (named || submitVerbs.hasAny(p.create.words))
-	}
-	switch {
-	case !open:
-		return nil
-	case cause != nil:
-		return cause
-	}
-	return unfollowable(r, `%s may have started a job, but its reply has no id that a poll tool takes; say where it is under "id" in a profile`, p.create.Name)
-}
-
-// hasHandle reports whether the reply holds something like an id; with ofJob, one named for a job.
-func hasHandle(r *reply, ofJob bool) bool {
-	for _, l := range r.levels(nil) {
-		for key, v := range l.object {
-			ws := words(key)
-			if scalar(v) == "" || fold(key) == "requestid" && ofJob {
-				continue
-			}
-			handle := (idWords + " token handle ticket arn ref reference ").has(last(ws))
-			if handle && (!ofJob || jobNouns.hasAny(ws) || jobNouns.has(l.key)) || statusWords.hasAny(ws) && last(ws) == "url" {
-				return true
-			}
-		}
-	}
-	return !ofJob && r.json == nil && len(r.text) < 1000 && len(idLikeWords(r.text)) > 0
-}
-
-// previewed reports whether the call was a dry run.
-func previewed(args map[string]any, r *reply) bool {
-	return member(args, "dryrun") == true ||
-		slices.ContainsFunc(r.levels(nil), func(l level) bool { return member(l.object, "wouldsubmit") == false })
-}
-
-// mentions reports whether text names the tool, in a way that plain words could not.
-func mentions(text string, t *tool) bool {
-	if len(t.words) < 2 {
-		return false
-	}
-	return slices.Contains(strings.FieldsFunc(head(text, textLimit), func(r rune) bool {
-		return fold(string(r)) == "" && (!strings.ContainsRune("_-.", r) || r != '_' && !strings.ContainsRune(t.Name, r))
-	}), t.Name)
 }

@@ -82,7 +82,7 @@ func stateWords(object map[string]any, s *subject) []stateWord {
 		for _, v := range values[:min(len(values), maxMembers)] {
 			text := scalar(v)
 			if _, numeric := number(v); numeric {
-				if rank == rankState && fold(key) != "statuscode" {
+				if rank == rankState && fold(key) != "statuscode" && text != "200" {
 					found = append(found, stateWord{text, rankWeak, false}) // a code, unless a word explains it
 				}
 				continue
@@ -157,26 +157,26 @@ func (p *Profile) readWords(levels []level, s *subject, v voice) (got reading, e
 			if aboutCall && m == ready && len(levels) > 1 && len(stateWords(levels[1].object, s)) > 0 {
 				continue
 			}
-			if w.rank == rankState && (s.heldBy(l.object) && !(aboutCall && callWord(w.text)) || i == 0 && v == ofJob) {
-				settled = true
-			}
-			if m > best[w.rank].meaning || m == best[w.rank].meaning && m == succeeded && i > 0 {
+			ownWord := s.heldBy(l.object) && (!aboutCall || !callWord(w.text)) || i == 0 && v == ofJob
+			settled = settled || ownWord && w.rank == rankState
+			// Of two words for success, the inner one is the job's.
+			if known := best[w.rank].meaning; m > known || known == succeeded && m != silent && i > 0 {
 				best[w.rank] = reading{meaning: m, word: w.text, atTop: i == 0}
 			}
 		}
 	}
 
-	state, outcome := best[rankState], best[rankOutcome]
+	state, outcome, weak := best[rankState], best[rankOutcome], best[rankWeak]
 	switch {
 	case state.meaning == silent:
-		return cmp.Or(outcome, best[rankWeak], got), enveloped && outcome.meaning == silent
+		return cmp.Or(outcome, weak, got), enveloped && outcome.meaning == silent
 	case state.meaning <= ended && outcome.meaning != silent:
 		if outcome.meaning == unknown || outcome.meaning == unfinished && state.meaning == ended {
 			outcome.meaning = ended
 		}
 		return outcome, false
-	case state.meaning <= ready && state.atTop && v != ofJob && best[rankWeak].meaning > unknown && callWord(state.word):
-		return best[rankWeak], false
+	case state.atTop && v != ofJob && callWord(state.word) && (weak.meaning > unknown || weak.meaning > ready && !weak.atTop):
+		return weak, false // an envelope's "success" yields even to a phase
 	}
 	return state, false
 }

@@ -55,34 +55,45 @@ const outputLabels wordSet = " output outputs logs log stdout stderr text transc
 var (
 	labelled  = pattern(`^([a-z][\w .-]{0,80}?)\s*[:=]\s*(.*)$`)
 	separator = pattern(`\s\|\s|[,;.]\s|\s\(`)
+	tableRow  = pattern(`^\|([^|]+)\|([^|]+)\|$`)
 	markup    = pattern("\\*\\*|`|^[^a-z0-9]+")
 )
 
-// labels reads "Label: value" and "label=value" pairs. The first of a name wins.
+// freeLabels are followed by text that could itself hold labels.
+const freeLabels = outputLabels + echoKeys + " prompt query command title description message "
+
+// labels reads "Label: value" pairs, up to the job's output. The first of a name wins.
 func labels(text string) map[string]any {
 	found := map[string]any{}
 	inOutput := false
 	for line := range strings.Lines(head(text, textLimit)) {
-		parts := separator().Split(strings.TrimSpace(line), -1)
-		for _, part := range parts {
-			pair := labelled().FindStringSubmatch(markup().ReplaceAllString(part, ""))
-			if pair == nil || strings.HasPrefix(pair[2], "//") {
-				if strings.HasPrefix(line, "#") && len(found) > 0 && outputLabels.has(fold(line)) {
-					inOutput = true
-				}
-				continue
+		inOutput = inOutput || strings.HasPrefix(line, "#") && len(found) > 0 && outputLabels.has(fold(line))
+		for _, p := range pairs(line) {
+			if _, seen := found[p.name]; !seen && (!inOutput || slices.Contains(exitKeys, fold(p.name))) {
+				found[p.name] = labelValue(p.value)
 			}
-			name, value := pair[1], strings.TrimSpace(pair[2])
-			ws := words(name)
-			if _, seen := found[name]; !seen && (!inOutput || slices.Contains(exitKeys, fold(name))) {
-				found[name] = labelValue(value)
-			}
-			free := (outputLabels + echoKeys + " prompt query command title description message ").has(last(ws))
-			inOutput = inOutput || outputLabels.has(last(ws)) && (value == "" || len(stateWords(found, nil)) > 0) ||
-				free && value == ""
-			if free {
+			if name := last(words(p.name)); freeLabels.has(name) {
+				inOutput = inOutput || p.value == "" || outputLabels.has(name) && len(stateWords(found, nil)) > 0
 				break
 			}
+		}
+	}
+	return found
+}
+
+type pair struct{ name, value string }
+
+// pairs splits a line such as "id=7, state=done (3 failed)" or a table's row of two cells.
+func pairs(line string) []pair {
+	line = tableRow().ReplaceAllString(strings.TrimSpace(line), "$1: $2")
+	var found []pair
+	for _, part := range separator().Split(line, -1) {
+		m := labelled().FindStringSubmatch(markup().ReplaceAllString(part, ""))
+		switch {
+		case m != nil && !strings.HasPrefix(m[2], "//"):
+			found = append(found, pair{m[1], strings.TrimSpace(m[2])})
+		case len(found) > 0 && stateKeys.has(last(words(found[len(found)-1].name))):
+			found[len(found)-1].value += " (" + part // a remark on the status
 		}
 	}
 	return found

@@ -37,7 +37,10 @@ const (
 	neutralWords = jobNouns + " status state is has was all "
 )
 
-var aside = pattern(`\s*(\(|\[|\s[-–—]\s).*`)
+var (
+	aside    = pattern(`\s*(\(|\[|\s[-–—]\s).*`)
+	noFaults = pattern(`\b(0|no|without) (failed|failures?|errors?)`)
+)
 
 // interpret gives the usual meaning of a status word, which may be several words.
 func interpret(status string) meaning {
@@ -76,6 +79,9 @@ func interpret(status string) meaning {
 	case endWords.hasAny(ws):
 		return ended
 	case successWords.hasAny(ws):
+		if remark := noFaults().ReplaceAllString(aside().FindString(status), ""); saysFailed().MatchString(remark) {
+			return failed
+		}
 		// UPLOAD_COMPLETE may be only a stage.
 		if (successWords + neutralWords).hasAll(ws) || ws[0] == "done" && slices.ContainsFunc(ws, ongoing) {
 			return succeeded
