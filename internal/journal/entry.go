@@ -1,0 +1,101 @@
+package journal
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"path"
+	"slices"
+	"time"
+
+	"mcptask/client"
+)
+
+// An Entry is all that is known of one piece of work.
+type Entry struct {
+	Server *Server `json:"server"`
+	Tool   string  `json:"tool,omitempty"`
+	Key    string  `json:"key,omitempty"`
+	// Intent is set if the entry is what its key names. Work that only came
+	// with a key, in a record or from an earlier attempt, has none.
+	Intent *Intent `json:"intent,omitempty"`
+	// Submission tells apart work that a server gave the same id. It is empty
+	// for work that was submitted elsewhere.
+	Submission string    `json:"submission,omitempty"`
+	FormerIDs  []string  `json:"formerIds,omitempty"`
+	Started    time.Time `json:"started"`
+	Updated    time.Time `json:"updated"`
+
+	client.Handle
+	client.State
+}
+
+// A Server is where work was submitted.
+type Server struct {
+	Folder  string `json:"folder"`  // see [Folder]
+	Display string `json:"display"` // holds no secret
+	// How to reach it again: the value of -s, its config file, the working folder.
+	Spec       string `json:"spec,omitempty"`
+	ConfigFile string `json:"configFile,omitempty"`
+	Dir        string `json:"dir,omitempty"`
+	// FromRecord is set if only a record named it. It then gets no credentials.
+	FromRecord bool `json:"fromRecord,omitempty"`
+}
+
+// An Intent is what a key stands for.
+type Intent struct {
+	// Fingerprints of the tool and arguments: as given, and as typed by the
+	// schema. The first lets a repeated command be known without the server.
+	Given      string `json:"given"`
+	Typed      string `json:"typed"`
+	Attempt    int    `json:"attempt"`
+	Idempotent bool   `json:"idempotent,omitempty"` // the call carried an idempotency key
+	Job        bool   `json:"job,omitempty"`        // its reply was searched for a job
+}
+
+// A Ref names work on a server by one of its key and its id.
+type Ref struct{ Key, ID string }
+
+func (r Ref) String() string {
+	if r.Key != "" {
+		return "key " + r.Key
+	}
+	return r.ID
+}
+
+// Folder names the folder of the server with the given identity.
+func Folder(identity string) string { return hash(identity) }
+
+// hash makes a file name of anybody's text.
+func hash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
+}
+
+const extension = ".jsonl"
+
+func (r Ref) file() string {
+	if r.Key != "" {
+		return "key-" + hash(r.Key) + extension
+	}
+	return "id-" + hash(r.ID) + extension
+}
+
+// Ref names the file that holds the entry: its key, or else its first id.
+func (e *Entry) Ref() Ref {
+	switch {
+	case e.Intent != nil:
+		return Ref{Key: e.Key}
+	case len(e.FormerIDs) > 0:
+		return Ref{ID: e.FormerIDs[0]}
+	}
+	return Ref{ID: e.ID}
+}
+
+func (e *Entry) path() string { return path.Join(e.Server.Folder, e.Ref().file()) }
+
+func (e *Entry) ids() []string {
+	if e.ID == "" {
+		return e.FormerIDs
+	}
+	return append(slices.Clip(e.FormerIDs), e.ID)
+}

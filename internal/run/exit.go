@@ -1,0 +1,111 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"mcptask/client"
+	"mcptask/internal/journal"
+)
+
+// The kinds of error that the client does not know.
+const (
+	InputRequired client.ErrorKind = "input_required"
+	Cancelled     client.ErrorKind = "cancelled"
+	Output        client.ErrorKind = "output"
+	Timeout       client.ErrorKind = "timeout"
+	Interrupted   client.ErrorKind = "interrupted"
+)
+
+// Errorf returns an error of the given kind.
+func Errorf(kind client.ErrorKind, format string, args ...any) *client.Error {
+	return &client.Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+// TimedOut is the cause to end a context with when --timeout has passed.
+func TimedOut(limit time.Duration) error { return Errorf(Timeout, "timed out after %s", limit) }
+
+// A Signal is the cause to end a context with when the process is told to stop.
+type Signal struct{ os.Signal }
+
+func (s Signal) Error() string { return "stopped by a signal (" + s.String() + ")" }
+
+// AsError gives any error its kind. What has none is the user's to fix.
+func AsError(err error) *client.Error {
+	if e, ok := errors.AsType[*client.Error](err); ok {
+		if e.Error() == err.Error() {
+			return e
+		}
+		return &client.Error{Kind: e.Kind, Message: err.Error(), Code: e.Code, Data: e.Data}
+	}
+	kind := client.Usage
+	if unreadable, ok := errors.AsType[*journal.UnreadableError](err); ok && !unreadable.Newer {
+		kind = client.OutcomeUnknown
+	} else if _, ok := errors.AsType[Signal](err); ok || errors.Is(err, errDecided) {
+		kind = Interrupted
+	}
+	return Errorf(kind, "%v", err)
+}
+
+// ExitCode returns the exit code for an ending.
+func ExitCode(err error) int {
+	if err == nil {
+		return 0
+	}
+	switch AsError(err).Kind {
+	case client.Usage:
+		return 2
+	case InputRequired:
+		return 3
+	case client.Unauthorised:
+		return 4
+	case client.Unreachable:
+		return 5
+	case client.NotFound:
+		return 6
+	case Cancelled:
+		return 7
+	case client.OutcomeUnknown:
+		return 8
+	case Output:
+		return 9
+	case Timeout:
+		return 124
+	case Interrupted:
+		if s, ok := errors.AsType[Signal](err); ok {
+			if number, ok := s.Signal.(syscall.Signal); ok {
+				return 128 + int(number)
+			}
+		}
+		return 130
+	}
+	return 1
+}
+
+// Gravest returns the exit code that matters more. A signal's outranks all.
+func Gravest(a, b int) int {
+	order := []int{8, 1, 2, 7, 6, 4, 5, 9, 3, 124, 0}
+	if slices.Index(order, b) < slices.Index(order, a) {
+		return b
+	}
+	return a
+}
+
+// outcome is what is wrong with work in the given state, if anything.
+func outcome(state client.State) error {
+	switch {
+	case state.Status == client.Cancelled:
+		return Errorf(Cancelled, "the work was cancelled")
+	case state.Error != nil:
+		return state.Error
+	case state.Status == client.Failed:
+		return Errorf(client.Failure, "the work failed")
+	case state.Status == client.Unknown:
+		return Errorf(client.OutcomeUnknown, "the call was sent and no answer was recorded, so it may have run")
+	}
+	return nil
+}

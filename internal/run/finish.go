@@ -1,0 +1,153 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"mcptask/client"
+	"mcptask/internal/save"
+)
+
+// finish gives the work its last record, whatever ended its loop.
+func (w *work) finish(err error) {
+	defer w.active.Done()
+	if w.submission != nil {
+		defer func() { <-w.slots }()
+	}
+	err = w.leave(err)
+	if err == nil {
+		err = w.verdict()
+	}
+	record := w.lastRecord(err)
+	byOther, deciding := w.decide(record.Exit)
+	if record.Left = byOther; !byOther {
+		w.saveFiles(record)
+	}
+	if err := w.Observer.Ended(record); err != nil {
+		record.Exit = Gravest(record.Exit, ExitCode(Errorf(Output, "%v", err)))
+		w.Observer.Warn(err.Error() + w.rescue())
+	}
+	w.count(record.Exit, deciding)
+}
+
+// leave lets go of the work, and returns the error that the command ends with.
+func (w *work) leave(err error) error {
+	defer w.unclaim()
+	stop := context.Cause(w.ctx)
+	_, signalled := errors.AsType[Signal](stop)
+	if err != nil && stop != nil && (AsError(err).Kind != client.OutcomeUnknown || signalled) {
+		err = stop
+	}
+	if w.task != nil {
+		if err != nil && errors.Is(err, stop) && w.CancelOnExit && w.exists && !isFinal(w.entry) {
+			w.cancelOnExit()
+		}
+		w.task.Close()
+		if before := w.entry.Handle; w.exists && !isFinal(w.entry) && w.entry.Status != client.Unknown {
+			if w.takeHandle(); w.entry.Handle != before || w.entry.Status == client.InputRequired {
+				w.store()
+			}
+		}
+	}
+	// Another process may have seen it end just before the server dropped it.
+	if err != nil && stop == nil && w.task != nil && w.exists && !isFinal(w.entry) && w.adoptEnding() {
+		return nil
+	}
+	if w.submission != nil && w.exists && w.entry.ID == "" && w.entry.Status != client.Unknown && (!w.goal.Wait || !isFinal(w.entry)) {
+		w.name()
+	}
+	return err
+}
+
+func (w *work) cancelOnExit() {
+	ctx, cancel := context.WithDeadline(context.Background(), w.cancelBy())
+	defer cancel()
+	if err := w.look(ctx, w.task.Cancel); err != nil {
+		w.Observer.Warn(fmt.Sprintf("%s could not be cancelled: %v", w.entry.ID, err))
+	}
+}
+
+// name stores work that has no id on the server under one of ours.
+func (w *work) name() {
+	w.entry.ID = localID()
+	if w.entry.Intent == nil || !w.entry.Status.Ended() {
+		w.store()
+	} else if err := w.put(); err != nil { // store would keep the ending that is there
+		w.Observer.Warn(fmt.Sprintf("the journal cannot be written: %v", err))
+	}
+}
+
+// verdict is the error of work that was taken as far as its goal.
+func (w *work) verdict() error {
+	e, goal := w.entry, w.goal
+	switch goal.First {
+	case Cancel:
+		if e.Status == client.Unknown {
+			return outcome(e.State)
+		}
+		return nil
+	case Answer:
+		switch {
+		case goal.Wait, e.Status == client.Unknown, w.rounds > 0 && e.Status == client.Failed && e.Result == nil:
+		case !w.acted:
+			return errors.New("the work has no open question; nothing was sent")
+		default:
+			return nil
+		}
+	case Look, ReadEvents, ReadDetails:
+		switch {
+		case !goal.ExitStatus:
+			return nil
+		case e.Status == client.InputRequired:
+			return Errorf(InputRequired, "the work waits for an answer")
+		case e.Status == client.Working:
+			return Errorf(Timeout, "the work is still going on")
+		}
+	}
+	return outcome(e.State)
+}
+
+func (w *work) lastRecord(err error) *Record {
+	r := w.record()
+	r.Exit = ExitCode(err)
+	if w.toolReply != nil {
+		r.Result = w.toolReply
+	}
+	if err != nil {
+		r.Error = AsError(err)
+	}
+	if !r.Status.Ended() && (r.Status == "" || r.Exit == 6) {
+		r.Status, r.InputRequests = client.Unknown, nil
+	}
+	if w.given != nil && w.given.Final() && w.server.Saver == nil && w.toolReply == nil && w.goal.First != Answer {
+		r.Raw = w.given.Raw
+	}
+	return r
+}
+
+func (w *work) saveFiles(r *Record) {
+	if w.server.Saver == nil || r.Result == nil || r.Status != client.Completed {
+		return
+	}
+	artifacts := make([]save.Artifact, len(r.Artifacts))
+	for i, artifact := range r.Artifacts {
+		artifacts[i] = save.Artifact(artifact)
+	}
+	var err error
+	if r.Files, err = w.server.Saver.Save(w.parent, r.Result, artifacts); err != nil && r.Error == nil {
+		r.Error = Errorf(Output, "saving the files: %v%s", err, w.rescue())
+		r.ID, r.Exit = w.entry.ID, ExitCode(r.Error)
+	}
+}
+
+// rescue keeps a result that could not be delivered, and says how to get it.
+func (w *work) rescue() string {
+	if w.submission != nil && w.exists && w.entry.ID == "" && w.entry.Status.Ended() {
+		w.name()
+	}
+	if !w.stored || w.entry.ID == "" {
+		return ""
+	}
+	return "; the record is in the journal: " + Command("get", w.entry.ID)
+}

@@ -1,0 +1,110 @@
+package run
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mcptask/client"
+	"mcptask/internal/journal"
+	"mcptask/internal/jsonx"
+)
+
+// ParseRecords reads what a command gets on standard input: records, on one
+// line or many, arrays of them, and bare ids, one on each line. A bare id
+// comes back as a record with nothing else.
+func ParseRecords(text []byte) ([]*Record, error) {
+	var records []*Record
+	for rest := bytes.TrimSpace(text); len(rest) > 0; rest = bytes.TrimSpace(rest) {
+		var found []*Record
+		var size int
+		var err error
+		if bytes.IndexAny(rest[:1], `{["`) == 0 {
+			found, size, err = parseValues(rest)
+		} else {
+			line, _, _ := bytes.Cut(rest, []byte("\n"))
+			found, size = []*Record{bareID(string(bytes.TrimSpace(line)))}, len(line)
+		}
+		if err != nil {
+			read := len(bytes.TrimRight(text, " \t\r\n")) - len(rest)
+			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:max(read, 0)], []byte("\n")), err)
+		}
+		records, rest = append(records, found...), rest[size:]
+	}
+	return records, nil
+}
+
+func bareID(id string) *Record {
+	return &Record{Entry: journal.Entry{Server: &journal.Server{}, Handle: client.Handle{ID: id}}}
+}
+
+// parseValues reads the JSON value that text starts with.
+func parseValues(text []byte) (records []*Record, size int, _ error) {
+	var value json.RawMessage
+	if err := json.NewDecoder(bytes.NewReader(text)).Decode(&value); err != nil {
+		return nil, 0, fmt.Errorf("not a record: %w", err)
+	}
+	values := []json.RawMessage{value}
+	if text[0] == '[' {
+		values = nil
+		_ = json.Unmarshal(value, &values) // it was just read as an array
+	}
+	for _, v := range values {
+		record, err := parseRecord(v)
+		if err != nil {
+			return nil, 0, err
+		}
+		records = append(records, record)
+	}
+	return records, len(value), nil
+}
+
+func parseRecord(raw json.RawMessage) (*Record, error) {
+	if id := jsonx.View(raw).Text(); raw[0] == '"' && id != "" {
+		return bareID(id), nil
+	}
+	var fields struct {
+		client.Handle
+		client.State
+		Server, Tool, Key string
+		Line              int
+		OK                *bool
+	}
+	if err := json.Unmarshal(raw, &fields); err != nil {
+		return nil, fmt.Errorf("not a record: %w", err)
+	}
+	r := &Record{Line: fields.Line, Raw: raw, Entry: journal.Entry{
+		Server: &journal.Server{Display: fields.Server}, Tool: fields.Tool, Key: fields.Key, Handle: fields.Handle, State: fields.State,
+	}}
+	switch {
+	case !slices.Contains([]client.Kind{"", client.KindTask, client.KindJob, client.KindCall}, r.Kind):
+		return nil, fmt.Errorf("the record has the unknown kind %q", r.Kind)
+	case !slices.Contains([]client.Era{"", client.Modern, client.Legacy}, r.Era):
+		return nil, fmt.Errorf("the record has the unknown era %q", r.Era)
+	case r.ID == "" && !r.Final():
+		return nil, errors.New("the record has no id")
+	}
+	// What ended an earlier command is not the state of the work.
+	switch said := cmp.Or(r.Error, &client.Error{}); {
+	case r.Status == client.Completed && fields.OK != nil && !*fields.OK, r.Status == client.Completed && isError(r.Result):
+		r.Error = &client.Error{Kind: client.Failure, Message: cmp.Or(said.Message, "the work failed"), Code: said.Code, Data: said.Data}
+	case !r.Final():
+		r.State = client.State{Status: client.Unknown, CreatedAt: r.CreatedAt}
+	case r.Status == client.Completed, said.Kind == Interrupted, said.Kind == Timeout:
+		r.Error = nil
+	}
+	return r, nil
+}
+
+func isError(result json.RawMessage) bool {
+	var r struct{ IsError bool }
+	return json.Unmarshal(result, &r) == nil && r.IsError
+}
+
+// Final reports whether a record that was read leaves nothing to wait for.
+func (r *Record) Final() bool {
+	return r.Status.Ended() || (r.Status == client.Unknown && r.Kind == client.KindCall && r.Resume == "")
+}

@@ -1,0 +1,96 @@
+package run
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"mcptask/client"
+	"mcptask/internal/journal"
+	"mcptask/internal/jsonx"
+	"mcptask/output"
+)
+
+// A Record is what is printed of a piece of work.
+type Record struct {
+	journal.Entry
+	Replayed bool
+	Line     int // in a batch
+	Files    []string
+
+	// These are not printed.
+	Exit   int
+	Exists bool // false if nothing was submitted
+	Left   bool // other work decided the wait first
+	Raw    json.RawMessage
+}
+
+// NewRecord returns the record of an entry.
+func NewRecord(e *journal.Entry) *Record {
+	r := &Record{Entry: *e, Exists: true}
+	if err := outcome(e.State); err != nil && (e.Status != client.Unknown || e.Kind == client.KindCall) {
+		r.Error = AsError(err)
+	}
+	return r
+}
+
+// OK reports whether the work succeeded, whatever became of its output.
+func (r *Record) OK() bool {
+	return r.Status == client.Completed && (r.Error == nil || r.Error.Kind == Output || r.Error.Kind == client.Usage)
+}
+
+// JSON returns the record for an [output.Printer]. It shares the result's bytes.
+func (r *Record) JSON() json.Marshaler {
+	if r.Raw != nil {
+		return r.Raw
+	}
+	o := make(output.Object, 0, 16)
+	raw := func(name string, value []byte) {
+		if len(value) > 0 {
+			o = append(o, output.Field{Name: name, Value: value})
+		}
+	}
+	add := func(name string, applies bool, value any) {
+		if applies {
+			encoded, _ := jsonx.Marshal(value) // its raw parts were all read as JSON
+			raw(name, encoded)
+		}
+	}
+	text := func(name, value string) { add(name, value != "", value) }
+
+	text("id", r.ID)
+	text("kind", string(r.Kind))
+	text("era", string(r.Era))
+	text("server", r.Server.Display)
+	text("tool", r.Tool)
+	text("key", r.Key)
+	add("line", r.Line > 0, r.Line)
+	add("replayed", r.Replayed, true)
+	text("status", string(r.Status))
+	raw("ok", strconv.AppendBool(nil, r.OK()))
+	text("statusMessage", r.StatusMessage)
+	text("createdAt", r.CreatedAt)
+	text("lastUpdatedAt", r.LastUpdatedAt)
+	raw("ttlMs", []byte(r.TTLMs))
+	raw("pollIntervalMs", []byte(r.PollIntervalMs))
+	raw("result", r.Result)
+	raw("data", r.Data())
+	add("artifacts", len(r.Artifacts) > 0, r.Artifacts)
+	add("files", len(r.Files) > 0, r.Files)
+	add("inputRequests", len(r.InputRequests) > 0, r.InputRequests)
+	add("error", r.Error != nil, r.Error)
+	text("resume", r.Resume)
+	return o
+}
+
+// Command returns a command line for the work with this id, quoted for a POSIX shell.
+func Command(name, id string, flags ...string) string {
+	words := []string{"mcptask", name, shellquote.Join(id)}
+	if strings.HasPrefix(id, "-") {
+		return strings.Join(slices.Concat(words[:2], flags, []string{"--"}, words[2:]), " ")
+	}
+	return strings.Join(append(words, flags...), " ")
+}

@@ -1,0 +1,194 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcptask/client"
+	"mcptask/internal/journal"
+	"mcptask/internal/schema"
+	"mcptask/poll"
+)
+
+const (
+	// Patience is how long an outage is ridden out when nothing is being waited for.
+	Patience = 4 * time.Second
+	// maxThrottle is the longest Retry-After that is sat out before a first submission.
+	maxThrottle = time.Minute
+	// maxRounds bounds how often a call is sent again with answers.
+	maxRounds = 20
+	// maxResends bounds how often a call is sent again under its idempotency key.
+	maxResends = 5
+	// handleGrace is how long a call in flight may still bring its handle after a stop.
+	handleGrace = 500 * time.Millisecond
+)
+
+// sending is the part of work that concerns its call.
+type sending struct {
+	prepared   *prepared      // until the first reply
+	replaces   *journal.Entry // the failed attempt that the key named before
+	mayHaveRun bool           // an earlier send of this very call got no answer
+	rounds     int
+	resends    int
+}
+
+// send submits the call at most once, or under its idempotency key.
+func (w *work) send(ctx context.Context) error {
+	if w.rounds++; w.rounds > maxRounds {
+		return Errorf(InputRequired, "the call still asks for input after %d rounds", maxRounds)
+	}
+	if err := w.claim(ctx); err != nil && w.stored {
+		return err
+	}
+	for {
+		err := w.retryUnsent(ctx, w.server, func() error { return w.sendOnce(ctx) })
+		switch {
+		case err == nil:
+			w.sending, w.decisions = sending{rounds: w.rounds}, nil
+			return nil
+		case !w.mayHaveRun:
+			return err
+		case AsError(err).Kind != client.OutcomeUnknown || !w.task.Idempotent() || w.resends >= maxResends || ctx.Err() != nil:
+			return w.giveUp(err)
+		}
+		select {
+		case <-time.After(100 * time.Millisecond << w.resends):
+			w.resends++
+		case <-ctx.Done():
+			return w.giveUp(err)
+		}
+	}
+}
+
+// sendOnce has the intent on disk for as long as the call may be running.
+func (w *work) sendOnce(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	withdraw, err := w.recordIntent()
+	if err != nil {
+		return err
+	}
+	sendCtx, cancel := withGrace(ctx, handleGrace)
+	defer cancel()
+	state, err := w.task.Send(sendCtx)
+	switch {
+	case err != nil && AsError(err).Kind == client.OutcomeUnknown:
+		w.mayHaveRun = true
+		return err
+	case err != nil:
+		withdraw()
+		return err
+	case w.mayHaveRun && state.Error != nil && w.task.Handle().Kind == client.KindCall && state.Status != client.Unknown:
+		// It may be refusing the repeat because the first is running.
+		w.resends = maxResends
+		return Errorf(client.OutcomeUnknown, "the call got no answer, and its repeat was refused: %v", state.Error)
+	case w.schemaWasStale(ctx, state):
+		withdraw()
+		w.task.Close()
+		if err := w.prepareAttempt(ctx, w.entry.Intent); err != nil {
+			return err
+		}
+		w.prepared = nil
+		return w.sendOnce(ctx)
+	}
+	w.server.served.Store(true)
+	w.entry.Status = client.Unknown // as on disk, so that whatever came is stored
+	w.observe(state)
+	return nil
+}
+
+// recordIntent marks the work as perhaps running, if it has a name that another
+// command could repeat it by. Withdraw undoes that, for a call that did not run.
+func (w *work) recordIntent() (withdraw func(), _ error) {
+	e := w.entry
+	if w.mayHaveRun || (e.Intent == nil && !w.stored) {
+		return func() {}, nil
+	}
+	intent := *e
+	intent.Resume, intent.State = "", client.State{Status: client.Unknown}
+	withdraw = func() {
+		// If this fails the intent stays, which errs on the safe side.
+		switch {
+		case w.stored:
+			_ = w.Journal.Put(e)
+		case w.replaces != nil:
+			_ = w.Journal.Put(w.replaces)
+		default:
+			_ = w.Journal.Remove(e.Server.Folder, e.Ref())
+		}
+	}
+	if err := w.Journal.Put(&intent); err != nil {
+		withdraw()
+		return nil, refuseKey(err)
+	}
+	return withdraw, nil
+}
+
+// giveUp ends work whose call may have run.
+func (w *work) giveUp(cause error) error {
+	lost := AsError(cause)
+	if lost.Kind != client.OutcomeUnknown {
+		lost = Errorf(client.OutcomeUnknown, "the call got no answer, so it may have run, and asking again failed: %v", cause)
+	}
+	w.exists = true
+	w.entry.Resume, w.entry.State = "", client.State{Status: client.Unknown, Error: lost}
+	w.store()
+	return lost
+}
+
+// schemaWasStale reports whether the call was refused for arguments that only
+// our memory of the tool allowed. Then it did not run.
+func (w *work) schemaWasStale(ctx context.Context, state client.State) bool {
+	p := w.prepared
+	if p == nil || w.mayHaveRun || w.task.Handle().Kind != client.KindCall || state.Status != client.Failed || state.Error.Code != jsonrpc.CodeInvalidParams {
+		return false
+	}
+	tools, err := w.server.Client.Tools(ctx)
+	for _, tool := range tools {
+		if tool.Name == p.tool.Name {
+			return !bytes.Equal(tool.InputSchema, p.tool.InputSchema) && schema.Parse(tool.InputSchema).Validate(p.arguments) != nil
+		}
+	}
+	return err == nil
+}
+
+// retryUnsent repeats what provably did not run: for a few seconds, or for as
+// long as a wait would once the server has taken other work of ours.
+func (r *Runner) retryUnsent(ctx context.Context, server *Server, try func() error) error {
+	patience := min(Patience, r.Poll.RetryFor)
+	switch {
+	case server.down.Load():
+		patience = 0
+	case server.served.Load():
+		patience = r.Poll.RetryFor
+	}
+	err := poll.Retry(ctx, patience, try)
+	if after, _ := transient(err); after > 0 && after <= min(maxThrottle, r.Poll.RetryFor) && patience <= Patience {
+		err = poll.Retry(ctx, after+time.Second, try)
+	}
+	_, outage := transient(err)
+	server.down.Store(outage)
+	if outage {
+		return Errorf(client.Unreachable, "%v", err) // no longer transient: the lane must not go on
+	}
+	return err
+}
+
+func transient(err error) (time.Duration, bool) {
+	if e, ok := errors.AsType[*client.Error](err); ok {
+		return e.Transient()
+	}
+	return 0, false
+}
+
+// withGrace returns a context that ends a little after parent does.
+func withGrace(parent context.Context, grace time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	unhook := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
+	return ctx, func() { unhook(); cancel() }
+}

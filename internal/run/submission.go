@@ -1,0 +1,132 @@
+package run
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	"mcptask/client"
+	"mcptask/internal/args"
+	"mcptask/internal/schema"
+)
+
+const dryRunArgument = "dry_run"
+
+// A Submission is a call to make.
+type Submission struct {
+	Server      *Server
+	Tool        string
+	Arguments   args.Set
+	Key         string
+	RetryFailed bool
+	DryRun      bool
+	NoValidate  bool
+	Jobs        client.JobMode
+	TTL         time.Duration
+	Line        int // in a batch
+}
+
+// prepared is a submission that has been checked against the server's tool.
+type prepared struct {
+	task        *client.Task
+	tool        client.Tool
+	arguments   map[string]json.RawMessage
+	fingerprint string
+}
+
+// prepare types and checks the arguments, and makes the call for the given attempt.
+func (s *Submission) prepare(ctx context.Context, attempt int) (*prepared, error) {
+	if s.Server.Err != nil {
+		return nil, s.Server.Err
+	}
+	p, err := s.prepareOnce(ctx, attempt)
+	if err != nil && AsError(err).Kind == client.Usage && s.Server.Client.Forget() {
+		return s.prepareOnce(ctx, attempt) // the schema may have changed
+	}
+	return p, err
+}
+
+func (s *Submission) prepareOnce(ctx context.Context, attempt int) (*prepared, error) {
+	tool, err := s.Server.Client.Tool(ctx, s.Tool)
+	if err != nil {
+		return nil, err
+	}
+	inputSchema := schema.Parse(tool.InputSchema)
+	arguments, err := s.Arguments.Typed(inputSchema)
+	if err != nil && s.NoValidate {
+		arguments, err = s.untyped(inputSchema)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Tool, err)
+	}
+	call := client.Call{Tool: s.Tool, Arguments: arguments, TTL: s.TTL, Jobs: s.Jobs, SkipValidation: s.NoValidate}
+	if s.DryRun {
+		if !inputSchema.Has(dryRunArgument) {
+			return nil, fmt.Errorf("%s has no %s argument, so the call would be real; it was not sent", s.Tool, dryRunArgument)
+		}
+		arguments[dryRunArgument], call.Jobs = json.RawMessage("true"), client.JobsInferred
+	}
+	p := &prepared{tool: tool, arguments: arguments}
+	if call.IdempotencyKey = rand.Text(); s.keyed() {
+		if p.fingerprint, err = fingerprint(s.Tool, arguments); err != nil {
+			return nil, err
+		}
+		call.IdempotencyKey = idempotencyKey(s.Key, p.fingerprint, attempt)
+	}
+	p.task, err = s.Server.Client.Prepare(ctx, call)
+	return p, err
+}
+
+// untyped converts the arguments that can be, and leaves the others as text.
+func (s *Submission) untyped(inputSchema *schema.Schema) (map[string]json.RawMessage, error) {
+	arguments, err := s.Arguments.Typed(schema.Parse(nil))
+	for name := range arguments {
+		if one, err := s.Arguments.Only(func(n string) bool { return n == name }).Typed(inputSchema); err == nil {
+			arguments[name] = one[name]
+		}
+	}
+	return arguments, err
+}
+
+// keyed is false for a preview, however it was asked for: it uses up no key.
+func (s *Submission) keyed() bool {
+	if s.Key == "" || s.DryRun {
+		return false
+	}
+	dryRun := s.Arguments.Only(func(name string) bool { return name == dryRunArgument })
+	given, _ := dryRun.Typed(schema.Parse(json.RawMessage(`{"properties":{"dry_run":{"type":"boolean"}}}`)))
+	return string(given[dryRunArgument]) != "true"
+}
+
+// givenFingerprint is that of the arguments before any schema has typed them.
+func (s *Submission) givenFingerprint() (string, error) {
+	arguments, err := s.Arguments.Typed(schema.Parse(nil))
+	if err != nil {
+		return "", err
+	}
+	return fingerprint(s.Tool, arguments)
+}
+
+func fingerprint(tool string, arguments map[string]json.RawMessage) (string, error) {
+	canonical, err := args.Canonical(arguments)
+	return Digest(tool, string(canonical)), err
+}
+
+// idempotencyKey must never change: servers remember it across our releases.
+func idempotencyKey(key, fingerprint string, attempt int) string {
+	return "mcptask-" + Digest(key, fingerprint, strconv.Itoa(attempt))[:32]
+}
+
+// Digest is the SHA-256, in hex, of the parts, each after its length and a colon.
+func Digest(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(h, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(h.Sum(nil))
+}
