@@ -77,7 +77,11 @@ func (p *pendingCall) send(ctx context.Context) (State, error) {
 		if !healed && p.heal(ctx, tool, err) {
 			continue
 		}
-		if e := asError(err); e.Kind == Failure {
+		switch e := asError(err); {
+		case s.web != nil && p.client.retireIfLost(s, err):
+			e.Kind, e.transient = Unreachable, p.first // it was turned away unread
+			return State{}, e
+		case e.Kind == Failure:
 			return p.refused(e), nil
 		}
 		return State{}, err

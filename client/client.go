@@ -173,7 +173,7 @@ func shared[T any](ctx context.Context, c *Client, key string, f func(context.Co
 	case <-done:
 		return value, err
 	case <-ctx.Done():
-		return zero, readFault(context.Cause(ctx))
+		return zero, readFault(&wire.Error{Err: context.Cause(ctx), Unsent: true})
 	}
 }
 

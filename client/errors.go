@@ -62,7 +62,8 @@ func errorf(kind ErrorKind, format string, args ...any) *Error {
 }
 
 func asError(err error) *Error {
-	if e, ok := errors.AsType[*Error](err); ok {
+	// Not errors.As: inside a wire error may be a context's cause, of any type.
+	if e, ok := err.(*Error); ok { //nolint:errorlint // see above
 		return e
 	}
 	w := wire.AsError(err)

@@ -18,9 +18,9 @@ func LogLevels() []string {
 
 // unasked is the union of what a server's requests and notifications carry.
 type unasked struct {
-	RequestID, Progress, Total, Message, Level, Data jsonx.View
-	Notifications                                    taskFilter
-	Meta                                             map[string]jsonx.View `json:"_meta"`
+	Progress, Total, Message, Level, Data jsonx.View
+	Notifications                         taskFilter
+	Meta                                  map[string]jsonx.View `json:"_meta"`
 }
 
 // receive handles a request or a notification from the server.
@@ -35,7 +35,7 @@ func (s *session) receive(f wire.Frame, via *wire.Request) {
 	case f.ID != nil:
 		s.serve(f, p, via)
 	case f.Method == "notifications/cancelled":
-		s.hub.settle(questionKey(p.RequestID))
+		s.hub.settle(questionKey(wire.CancelledID(f)))
 	case f.Method == "notifications/subscriptions/acknowledged":
 		s.subscriber.acknowledge(p.Meta[metaPrefix+"subscriptionId"], p.Notifications.TaskIDs)
 	case f.Method == "notifications/progress":

@@ -35,7 +35,10 @@ func (t *Task) rejoin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return t.adopt(ctx, s)
+	if err = t.adopt(ctx, s); err != nil && s.lost(err) {
+		return t.moveOn(ctx, err)
+	}
+	return err
 }
 
 func (t *Task) sessionGone(err error) bool {

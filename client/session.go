@@ -101,7 +101,9 @@ func (c *Client) dial(ctx context.Context, instance string) (*session, error) {
 		return s, nil
 	}
 	pipe, name, err := c.options.Dial(ctx, instance)
-	if err != nil {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return nil, e
+	} else if err != nil {
 		return nil, readFault(&wire.Error{Err: err, Unsent: true, Permanent: true})
 	}
 	// The server may speak at once, and a reply needs s.conn.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,6 +17,19 @@ func tidySecrets(secrets []string) []string {
 	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < minSecret })
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.Compact(secrets)
+}
+
+// HeaderSecrets returns what to mask of the headers' values, longest first.
+func HeaderSecrets(header http.Header) []string {
+	var secrets []string
+	for name, values := range header {
+		for _, value := range values {
+			if isSecretName(name) || mayBeToken(value) {
+				secrets = append(secrets, withCredential(value)...)
+			}
+		}
+	}
+	return tidySecrets(secrets)
 }
 
 // withCredential returns a value, and also its last word if it has several, as "Bearer abc" does.

@@ -62,7 +62,7 @@ func resolve(spec, file string) (Server, error) {
 		return Server{}, errors.New("the server's name is empty")
 	case IsMasked(spec):
 		return Server{}, fmt.Errorf("the server has %s where a value was masked; give the real value", mask)
-	case demoStyle(spec) != "":
+	case IsDemo(spec):
 		return demoServer(spec)
 	case isCommandLine(spec):
 		return commandLineServer(spec)
@@ -80,6 +80,9 @@ func isURL(s string) bool {
 	scheme, _, found := strings.Cut(s, "://")
 	return found && scheme != "" && onlyAlphanumericOr(scheme, "+-.:")
 }
+
+// IsDemo reports whether spec names a built-in server.
+func IsDemo(spec string) bool { return demoStyle(spec) != "" }
 
 func demoStyle(spec string) string {
 	switch spec {

@@ -40,7 +40,9 @@ func NewTransport(t TLS) (*http.Transport, error) {
 		ForceAttemptHTTP2:   true,
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second, PingTimeout: 15 * time.Second},
 		MaxIdleConnsPerHost: 64,
-		IdleConnTimeout:     90 * time.Second,
+		// Node closes an idle connection after 5 s. A call sent at that moment
+		// could not be told from one that ran.
+		IdleConnTimeout: 4 * time.Second,
 	}, nil
 }
 

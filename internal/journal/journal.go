@@ -58,14 +58,20 @@ func (j *Journal) Find(ref Ref) ([]string, error) {
 	folders, err := j.folders()
 	var found []string
 	for _, folder := range folders {
-		if f, err := j.disk.Open(path.Join(folder, ref.file())); !isMissing(err) {
+		if j.Has(folder, ref) {
 			found = append(found, folder)
-			if err == nil {
-				f.Close()
-			}
 		}
 	}
 	return found, err
+}
+
+// Has reports whether there is a file for the work, readable or not.
+func (j *Journal) Has(folder string, ref Ref) bool {
+	f, err := j.disk.Open(path.Join(folder, ref.file()))
+	if err == nil {
+		f.Close()
+	}
+	return !isMissing(err)
 }
 
 // Put stores the entry with its result, durably. Where another process may

@@ -138,7 +138,7 @@ func (w *work) deliver(ctx context.Context, responses map[string]client.Response
 	})
 	if len(responses) > 0 {
 		// An answer that has left must be noted, even if we are stopped meanwhile.
-		ctx, cancel := withGrace(ctx, handleGrace)
+		ctx, cancel := WithGrace(ctx, handleGrace)
 		defer cancel()
 		if err := w.task.Answer(ctx, responses); err != nil {
 			return err

@@ -34,6 +34,7 @@ func (w *work) finish(err error) {
 // leave lets go of the work, and returns the error that the command ends with.
 func (w *work) leave(err error) error {
 	defer w.unclaim()
+	unfinished := !isFinal(w.entry)
 	stop := context.Cause(w.ctx)
 	_, signalled := errors.AsType[Signal](stop)
 	if err != nil && stop != nil && (AsError(err).Kind != client.OutcomeUnknown || signalled) {
@@ -51,10 +52,10 @@ func (w *work) leave(err error) error {
 		}
 	}
 	// Another process may have seen it end just before the server dropped it.
-	if err != nil && stop == nil && w.task != nil && w.exists && !isFinal(w.entry) && w.adoptEnding() {
+	if err != nil && w.task != nil && w.exists && unfinished && (stop == nil || !w.CancelOnExit) && w.adoptEnding() {
 		return nil
 	}
-	if w.submission != nil && w.exists && w.entry.ID == "" && w.entry.Status != client.Unknown && (!w.goal.Wait || !isFinal(w.entry)) {
+	if w.submission != nil && w.exists && w.entry.ID == "" && w.entry.Status != client.Unknown && (w.goal.Named || !isFinal(w.entry)) {
 		w.name()
 	}
 	return err
@@ -90,9 +91,9 @@ func (w *work) verdict() error {
 	case Answer:
 		switch {
 		case goal.Wait, e.Status == client.Unknown, w.rounds > 0 && e.Status == client.Failed && e.Result == nil:
-		case !w.acted:
+		case !w.acted && outcome(e.State) == nil:
 			return errors.New("the work has no open question; nothing was sent")
-		default:
+		case w.acted:
 			return nil
 		}
 	case Look, ReadEvents, ReadDetails:
@@ -114,7 +115,7 @@ func (w *work) lastRecord(err error) *Record {
 	if w.toolReply != nil {
 		r.Result = w.toolReply
 	}
-	if err != nil {
+	if err != nil && (r.Error == nil || !r.Status.Ended()) { // nothing hides why work failed
 		r.Error = AsError(err)
 	}
 	if !r.Status.Ended() && (r.Status == "" || r.Exit == 6) {
@@ -146,7 +147,7 @@ func (w *work) rescue() string {
 	if w.submission != nil && w.exists && w.entry.ID == "" && w.entry.Status.Ended() {
 		w.name()
 	}
-	if !w.stored || w.entry.ID == "" {
+	if !w.stored || w.unsaved || w.entry.ID == "" {
 		return ""
 	}
 	return "; the record is in the journal: " + Command("get", w.entry.ID)

@@ -26,7 +26,7 @@ func ParseRecords(text []byte) ([]*Record, error) {
 			found, size, err = parseValues(rest)
 		} else {
 			line, _, _ := bytes.Cut(rest, []byte("\n"))
-			found, size = []*Record{bareID(string(bytes.TrimSpace(line)))}, len(line)
+			found, size = []*Record{BareID(string(bytes.TrimSpace(line)))}, len(line)
 		}
 		if err != nil {
 			read := len(bytes.TrimRight(text, " \t\r\n")) - len(rest)
@@ -37,8 +37,9 @@ func ParseRecords(text []byte) ([]*Record, error) {
 	return records, nil
 }
 
-func bareID(id string) *Record {
-	return &Record{Entry: journal.Entry{Server: &journal.Server{}, Handle: client.Handle{ID: id}}}
+// BareID returns a record that has nothing but an id.
+func BareID(id string) *Record {
+	return &Record{Entry: journal.Entry{Server: &journal.Server{}, Handle: client.Handle{ID: id}, State: client.State{Status: client.Unknown}}}
 }
 
 // parseValues reads the JSON value that text starts with.
@@ -64,7 +65,7 @@ func parseValues(text []byte) (records []*Record, size int, _ error) {
 
 func parseRecord(raw json.RawMessage) (*Record, error) {
 	if id := jsonx.View(raw).Text(); raw[0] == '"' && id != "" {
-		return bareID(id), nil
+		return BareID(id), nil
 	}
 	var fields struct {
 		client.Handle
@@ -89,17 +90,18 @@ func parseRecord(raw json.RawMessage) (*Record, error) {
 	}
 	// What ended an earlier command is not the state of the work.
 	switch said := cmp.Or(r.Error, &client.Error{}); {
-	case r.Status == client.Completed && fields.OK != nil && !*fields.OK, r.Status == client.Completed && isError(r.Result):
+	case r.Status == client.Completed && fields.OK != nil && !*fields.OK, r.Status == client.Completed && IsError(r.Result):
 		r.Error = &client.Error{Kind: client.Failure, Message: cmp.Or(said.Message, "the work failed"), Code: said.Code, Data: said.Data}
 	case !r.Final():
-		r.State = client.State{Status: client.Unknown, CreatedAt: r.CreatedAt}
-	case r.Status == client.Completed, said.Kind == Interrupted, said.Kind == Timeout:
+		r.State, r.Raw = client.State{Status: client.Unknown, CreatedAt: r.CreatedAt}, nil
+	case r.Status == client.Completed, said.Kind != client.Failure && said.Kind != client.OutcomeUnknown:
 		r.Error = nil
 	}
 	return r, nil
 }
 
-func isError(result json.RawMessage) bool {
+// IsError reports whether a tool's result says that it is an error.
+func IsError(result json.RawMessage) bool {
 	var r struct{ IsError bool }
 	return json.Unmarshal(result, &r) == nil && r.IsError
 }

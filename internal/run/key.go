@@ -35,9 +35,6 @@ func (w *work) begin(ctx context.Context) error {
 	if earlier.Status == client.Unknown && w.recover(ctx) {
 		return nil
 	}
-	if err := w.Journal.Link(earlier); err != nil { // a crash may have come between the two writes
-		w.warnOnce("journal", fmt.Sprintf("the journal cannot be written: %v", err))
-	}
 	return w.takeUp()
 }
 
@@ -125,23 +122,24 @@ func (w *work) prepareAttempt(ctx context.Context, intent *journal.Intent) error
 	return nil
 }
 
-// retryFailed moves the failed attempt from under the key to under its id.
+// retryFailed prepares the next attempt, which will replace the failed one under the key.
 func (w *work) retryFailed(ctx context.Context, earlier *journal.Entry) error {
 	if err := w.prepareAttempt(ctx, &journal.Intent{Attempt: earlier.Intent.Attempt + 1}); err != nil {
 		return err
 	}
-	failed, err := w.Journal.Load(earlier.Server.Folder, earlier.Ref())
-	if err != nil || failed == nil {
-		return err
+	var err error
+	w.replaces, err = w.Journal.Load(earlier.Server.Folder, earlier.Ref())
+	return err
+}
+
+// archive moves the failed attempt from under the key to under its id.
+func (w *work) archive() error {
+	if w.replaces == nil || w.replaces.ID == "" {
+		return nil
 	}
-	w.replaces = failed
-	if archived := *failed; archived.ID != "" {
-		archived.Intent = nil
-		if err := w.Journal.Put(&archived); err != nil {
-			return refuseKey(err)
-		}
-	}
-	return nil
+	archived := *w.replaces
+	archived.Intent = nil
+	return w.Journal.Put(&archived)
 }
 
 // recover prepares to send a call again whose answer was lost, and reports

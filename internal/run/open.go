@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"mcptask/client"
@@ -55,6 +56,11 @@ func (w *work) claimCall(ctx context.Context) (busy bool, _ error) {
 
 // takeUp goes on from the entry: to its stored result, or to its handle.
 func (w *work) takeUp() error {
+	if w.stored && w.entry.Intent != nil {
+		if err := w.Journal.Link(w.entry); err != nil { // a crash may have come between the two writes
+			w.warnOnce("journal", fmt.Sprintf("the journal cannot be written: %v", err))
+		}
+	}
 	if !isFinal(w.entry) {
 		return w.attach()
 	}
@@ -67,7 +73,9 @@ func (w *work) takeUp() error {
 		w.entry.State = client.State{Status: client.Unknown}
 		return Errorf(client.NotFound, "%s has just been forgotten or submitted anew", w.entry.Ref())
 	}
-	w.entry = whole
+	if w.entry = whole; !isFinal(whole) { // its handle has come since
+		return w.attach()
+	}
 	return nil
 }
 

@@ -24,6 +24,7 @@ type Record struct {
 	// These are not printed.
 	Exit   int
 	Exists bool // false if nothing was submitted
+	Stored bool // in the journal, as it is here
 	Left   bool // other work decided the wait first
 	Raw    json.RawMessage
 }

@@ -21,18 +21,25 @@ type Server struct {
 	Origin *journal.Server
 	Client *client.Client
 	// Err is why there is no Client. Stored results can be read without one.
-	Err error
-	// Keep, if set, asks that the server's process outlive ours for this work.
-	Keep  func(*journal.Entry)
-	Saver *save.Saver // nil unless files are wanted
+	Err    error
+	Keeper Keeper      // may be nil
+	Saver  *save.Saver // nil unless files are wanted
 
 	served, down atomic.Bool // how the latest submissions fared
+}
+
+// A Keeper sees to it that a server can still be reached after this process has gone.
+type Keeper interface {
+	// Keep is called before unfinished work is stored.
+	Keep(*journal.Entry)
+	// Release is called after its ending is.
+	Release(*journal.Entry)
 }
 
 // An Observer hears of the work. Its methods may be called concurrently.
 type Observer interface {
 	// Changed gets work whose status or message is new, short of its last record.
-	Changed(*Record)
+	Changed(_ *Record, newStatus bool)
 	// Ended gets the last record of each piece of work. An error means that it
 	// could not be printed.
 	Ended(*Record) error

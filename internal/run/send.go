@@ -73,7 +73,7 @@ func (w *work) sendOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sendCtx, cancel := withGrace(ctx, handleGrace)
+	sendCtx, cancel := WithGrace(ctx, handleGrace)
 	defer cancel()
 	state, err := w.task.Send(sendCtx)
 	switch {
@@ -106,8 +106,11 @@ func (w *work) sendOnce(ctx context.Context) error {
 // command could repeat it by. Withdraw undoes that, for a call that did not run.
 func (w *work) recordIntent() (withdraw func(), _ error) {
 	e := w.entry
-	if w.mayHaveRun || (e.Intent == nil && !w.stored) {
+	if w.mayHaveRun || (e.Intent == nil && e.ID == "") {
 		return func() {}, nil
+	}
+	if err := w.archive(); err != nil {
+		return nil, refuseKey(err)
 	}
 	intent := *e
 	intent.Resume, intent.State = "", client.State{Status: client.Unknown}
@@ -122,7 +125,7 @@ func (w *work) recordIntent() (withdraw func(), _ error) {
 			_ = w.Journal.Remove(e.Server.Folder, e.Ref())
 		}
 	}
-	if err := w.Journal.Put(&intent); err != nil {
+	if err := w.Journal.Put(&intent); err != nil && (w.stored || e.Intent != nil) {
 		withdraw()
 		return nil, refuseKey(err)
 	}
@@ -186,8 +189,8 @@ func transient(err error) (time.Duration, bool) {
 	return 0, false
 }
 
-// withGrace returns a context that ends a little after parent does.
-func withGrace(parent context.Context, grace time.Duration) (context.Context, func()) {
+// WithGrace returns a context that ends a little after parent does.
+func WithGrace(parent context.Context, grace time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	unhook := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
 	return ctx, func() { unhook(); cancel() }

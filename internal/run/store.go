@@ -49,10 +49,13 @@ func (w *work) store() {
 	if e.Ref() == (journal.Ref{}) {
 		return
 	}
-	if w.server.Keep != nil && !isFinal(e) && e.Tool != "" && w.goal.First != Watch {
-		w.server.Keep(e)
+	if keeper := w.server.Keeper; keeper != nil && isFinal(e) {
+		defer keeper.Release(e)
+	} else if keeper != nil {
+		keeper.Keep(e)
 	}
 	if err := w.write(); err != nil {
+		w.unsaved = true
 		w.warnOnce("journal", fmt.Sprintf("the journal cannot be written, so keep the record that is printed: %v", err))
 	}
 }
@@ -90,7 +93,7 @@ func (w *work) write() error {
 
 func (w *work) put() error {
 	err := w.Journal.Put(w.entry)
-	w.stored = w.stored || err == nil
+	w.stored, w.unsaved = w.stored || err == nil, err != nil
 	return err
 }
 

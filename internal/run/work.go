@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"encoding/json"
-	"time"
 
 	"mcptask/client"
 	"mcptask/internal/journal"
@@ -19,7 +18,7 @@ const (
 	Look
 	Answer
 	Cancel
-	Watch       // only look, until the work ends or its TTL has passed
+	Watch       // only look, until the work ends
 	ReadEvents  // of a job
 	ReadDetails // of a job
 )
@@ -28,11 +27,9 @@ const (
 type Goal struct {
 	First      Action
 	Wait       bool // go on until the work ends
+	Named      bool // a plain result is stored too, under an id of ours
 	ExitStatus bool // of a look: exit as a wait would
 }
-
-// parkedLimit is how long work that has no TTL is watched while it waits for an answer.
-const parkedLimit = 24 * time.Hour
 
 // work is one piece of work. The lane runs its steps one at a time.
 type work struct {
@@ -52,6 +49,7 @@ type work struct {
 	acted     bool // the goal's first action is done
 	exists    bool // on the server, perhaps
 	stored    bool // in the journal
+	unsaved   bool // but not its latest state
 	replayed  bool
 	shown     shown
 	toolReply json.RawMessage
@@ -134,15 +132,7 @@ func (w *work) watch(ctx context.Context) (poll.Next, error) {
 	if err := w.look(ctx, w.task.Get); err != nil || isFinal(w.entry) {
 		return poll.Next{Done: true}, err
 	}
-	next, limit := w.task.Next(), w.entry.TTL()
-	if limit == 0 && w.entry.Status == client.InputRequired {
-		limit = parkedLimit
-	}
-	if w.goal.First == Watch && limit > 0 {
-		left := time.Until(w.entry.Started.Add(limit))
-		next.Done, next.After = left <= 0, min(next.After, left)
-	}
-	return next, nil
+	return w.task.Next(), nil
 }
 
 // readJobTool puts what a job's tool says in place of the result, for this record only.
@@ -162,7 +152,7 @@ func (w *work) readJobTool(ctx context.Context) error {
 	if result != nil {
 		w.toolReply = result
 	}
-	if err == nil && isError(result) {
+	if err == nil && IsError(result) {
 		return Errorf(client.Failure, "the server's tool answered with an error: %s", client.State{Result: result}.Data())
 	}
 	return err
@@ -193,14 +183,14 @@ type shown struct {
 func (w *work) announce() {
 	now := shown{w.entry.Status, w.entry.StatusMessage}
 	if now != w.shown && w.exists {
+		w.Observer.Changed(w.record(), now.status != w.shown.status)
 		w.shown = now
-		w.Observer.Changed(w.record())
 	}
 }
 
 func (w *work) record() *Record {
 	r := NewRecord(w.entry)
-	r.Replayed, r.Exists = w.replayed, w.exists
+	r.Replayed, r.Exists, r.Stored = w.replayed, w.exists, w.stored && !w.unsaved
 	if w.submission != nil {
 		r.Line = w.submission.Line
 	} else if w.given != nil {

@@ -136,12 +136,17 @@ func (e *Endpoint) Authorize(req *http.Request) error {
 	return nil
 }
 
+// IsTemporary reports whether a failure to obtain credentials may pass by itself.
+func IsTemporary(err error) bool {
+	var passing interface{ Temporary() bool }
+	return errors.As(err, &passing) && passing.Temporary()
+}
+
 func authError(err error) error {
 	if err == nil {
 		return nil
 	}
-	var passing interface{ Temporary() bool }
-	if errors.As(err, &passing) && passing.Temporary() {
+	if IsTemporary(err) {
 		return &Error{Err: err, Unsent: true}
 	}
 	return &Error{Err: fmt.Errorf("%w: %w", ErrAuth, err), Unsent: true, Permanent: true}

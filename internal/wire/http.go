@@ -110,7 +110,7 @@ func (c *HTTP) readReply(ctx context.Context, r *Request, resp *http.Response, b
 	f, err := Decode(data)
 	switch {
 	case isPage(resp, data[:min(len(data), 512)]) && err != nil:
-		return nil, &Error{Err: errors.New("the reply is a web page, not MCP"), Page: true}
+		return nil, pageError()
 	case err != nil:
 		return nil, &Error{Err: fmt.Errorf("the reply is not JSON-RPC: %w", err), Permanent: tooDeep(err)}
 	case !f.answers(r):
@@ -179,8 +179,18 @@ func (c *HTTP) Send(ctx context.Context, f Frame) error {
 	if err != nil {
 		return err
 	}
+	defer resp.Body.Close()
 	c.endpoint.Trace.received(resp.StatusCode, resp.Header, nil)
-	return resp.Body.Close()
+	if resp.StatusCode == http.StatusOK && mediaType(resp) != "text/event-stream" {
+		if start, _ := io.ReadAll(io.LimitReader(resp.Body, 512)); isPage(resp, start) {
+			return pageError()
+		}
+	}
+	return nil
+}
+
+func pageError() *Error {
+	return &Error{Err: errors.New("the reply is a web page, not MCP"), Page: true}
 }
 
 // End asks the server to drop the session.

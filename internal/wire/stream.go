@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -196,6 +197,13 @@ func (s *Stream) deliver(f Frame) {
 // Cancellation is the notification that withdraws request id.
 func Cancellation(id jsonx.View) Frame {
 	return Frame{Method: "notifications/cancelled", Params: fmt.Appendf(nil, `{"requestId":%s}`, id)}
+}
+
+// CancelledID is the id of the request that a [Cancellation] withdraws.
+func CancelledID(f Frame) jsonx.View {
+	var params struct{ RequestID jsonx.View }
+	_ = json.Unmarshal(f.Params, &params) // what cannot be read withdraws nothing
+	return params.RequestID
 }
 
 // RawID returns the request's id as it is written in a frame.

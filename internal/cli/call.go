@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"mcptask/client"
+	"mcptask/internal/args"
+	"mcptask/internal/run"
+)
+
+const argumentHelp = `An ARG is name=text, which the tool's schema converts; name:=JSON; or name@=FILE.`
+
+// submitOptions are the flags of the commands that submit work.
+type submitOptions struct {
+	args                            string
+	ttl                             time.Duration
+	retryFailed, noValidate, dryRun bool
+}
+
+func (c *command) submitFlags(o *submitOptions) []cli.Flag {
+	o.ttl = 24 * time.Hour
+	return slices.Concat([]cli.Flag{
+		textFlag(&c.key, "key", "name the work `KEY`, so that the same command never submits it twice"),
+		switchFlag(&o.retryFailed, "retry-failed", "submit anew if the key's work failed or was cancelled"),
+		switchFlag(&o.dryRun, "dry-run", "ask for the tool's preview; refused if it has no dry_run argument"),
+		switchFlag(&o.noValidate, "no-validate", "send arguments that break the tool's schema"),
+		durationFlag(&o.ttl, "ttl", "ask a legacy server to keep the task for `DUR` (24h)"),
+		c.saveFlag(), c.cancelOnExitFlag(),
+	}, c.answerFlags())
+}
+
+func (o *submitOptions) argsFlag() cli.Flag {
+	return textFlag(&o.args, "args", "take the arguments from `JSON`, @FILE or -; each ARG overrides them")
+}
+
+func (o *submitOptions) submission(server *run.Server, tool string, arguments args.Set, key string) *run.Submission {
+	return &run.Submission{
+		Server: server, Tool: tool, Arguments: arguments, Key: key,
+		RetryFailed: o.retryFailed, DryRun: o.dryRun, NoValidate: o.noValidate, TTL: o.ttl,
+	}
+}
+
+func (c *command) call() *cli.Command {
+	var o submitOptions
+	var asTask, wait bool
+	return &cli.Command{
+		Name:      "call",
+		Usage:     "run a tool to its result, or start it and leave",
+		UsageText: "mcptask call TOOL [ARG...]",
+		Description: `Run a tool to its final result, following the task or job that it starts.
+` + argumentHelp + `
+
+Examples:
+  mcptask call -s demo build target=app --jq .data
+  mcptask call -s demo build target=app --key "nightly-$(date +%F)"
+  mcptask call -s demo --as-task build target=app > task.json`,
+		Flags: append([]cli.Flag{
+			switchFlag(&asTask, "as-task", "print a handle as soon as there is one"),
+			switchFlag(&wait, "wait", "with --as-task, go on to wait"),
+			o.argsFlag(),
+		}, c.submitFlags(&o)...),
+		Action: c.do(func(ctx context.Context, words []string) error {
+			if asTask {
+				return c.submit(ctx, &o, words, client.JobsInferred, run.Goal{Wait: wait, Named: true})
+			}
+			return c.submit(ctx, &o, words, client.JobsKnown, run.Goal{Wait: true})
+		}),
+	}
+}
+
+func (c *command) submit(ctx context.Context, o *submitOptions, words []string, jobs client.JobMode, goal run.Goal) error {
+	if len(words) == 0 {
+		return errors.New("no tool: name one, as mcptask tools lists them")
+	}
+	if o.retryFailed && c.key == "" {
+		return errors.New("--retry-failed needs --key")
+	}
+	arguments, err := unlessStopped(ctx, func() (args.Set, error) {
+		base, err := args.ReadObject(o.args, c.stdin)
+		if err != nil {
+			return args.Set{}, err
+		}
+		return args.Parse(words[1:], base)
+	})
+	if err != nil {
+		return err
+	}
+	server, err := c.pool.Given()
+	if err != nil {
+		return err
+	}
+	s := o.submission(server, words[0], arguments, c.key)
+	s.Jobs = jobs
+	return c.drive(ctx, &report{total: 1}, goal, func(runner *run.Runner) error {
+		if !runner.Submit(s, goal) {
+			return context.Cause(ctx)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/urfave/cli/v2"
+
+	"mcptask/client"
+	"mcptask/internal/run"
+)
+
+func (c *command) cancel() *cli.Command {
+	cmd := c.cancelOf("")
+	cmd.Usage, cmd.UsageText = "ask a server to cancel tasks", "mcptask cancel TASK..."
+	cmd.Description = `Ask to cancel, and print the state that follows. Exits 0 also if the work had
+already ended. A server may let it run on.
+` + taskHelp + `
+
+Examples:
+  mcptask cancel "$id" --wait --timeout 1m
+  mcptask list --status working | mcptask cancel -`
+	return cmd
+}
+
+func (c *command) cancelOf(kind client.Kind) *cli.Command {
+	goal := run.Goal{First: run.Cancel}
+	return &cli.Command{
+		Name:   "cancel",
+		Flags:  []cli.Flag{switchFlag(&goal.Wait, "wait", "wait for any ending"), c.targetKeyFlag()},
+		Action: c.do(func(ctx context.Context, args []string) error { return c.follow(ctx, args, kind, goal) }),
+	}
+}

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"mcptask/client"
+	"mcptask/internal/auth"
+	"mcptask/internal/config"
+	"mcptask/internal/reach"
+	"mcptask/internal/run"
+	"mcptask/internal/save"
+	"mcptask/output"
+)
+
+// A command is one run of the program.
+type command struct {
+	options
+	stdin, stdout, stderr *os.File
+	log                   *output.Progress
+
+	// Set while an action runs.
+	printer *output.Printer
+	pool    *reach.Pool
+}
+
+// An action is what a command does with its arguments.
+type action func(ctx context.Context, args []string) error
+
+// do checks the shared flags before the action, so that a mistake in them
+// costs nothing, and lets go of the servers after it.
+func (c *command) do(act action) cli.ActionFunc {
+	return func(cc *cli.Context) (err error) {
+		ctx := cc.Context
+		if c.timeout > 0 {
+			var cancel func()
+			ctx, cancel = context.WithTimeoutCause(ctx, c.timeout, run.TimedOut(c.timeout))
+			defer cancel()
+		}
+		defer exitIfStuck(ctx)()
+		if c.printer, err = c.newPrinter(); err != nil {
+			return err
+		}
+		o, err := c.poolOptions()
+		if err != nil {
+			return err
+		}
+		if c.trace == "-" {
+			o.Trace = lineWriter{c.log}
+		} else if c.trace != "" {
+			file, err := os.OpenFile(c.trace, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+			if err != nil {
+				return fmt.Errorf("--trace: %w", err)
+			}
+			defer file.Close()
+			o.Trace = file
+		}
+		if c.pool, err = reach.New(o); err != nil {
+			return err
+		}
+		defer c.pool.Close()
+		if c.save != "" {
+			if err := save.Prepare(c.save); err != nil {
+				return fmt.Errorf("--save: %w", err)
+			}
+		}
+		return act(ctx, cc.Args().Slice())
+	}
+}
+
+func (c *command) newPrinter() (_ *output.Printer, err error) {
+	onTerminal := isTerminal(c.stdout)
+	o := output.Options{Indent: onTerminal, Terminal: onTerminal}
+	o.Color = onTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	if c.jq != "" {
+		if o.Filter, err = output.Compile(c.jq); err != nil {
+			return nil, fmt.Errorf("--jq: %w", err)
+		}
+	}
+	return output.NewPrinter(c.stdout, o), nil
+}
+
+func (c *command) poolOptions() (reach.Options, error) {
+	header, err := config.ParseHeaders(c.headers)
+	o := reach.Options{
+		StateDir:   stateDir(),
+		ConfigFile: c.config,
+		Server:     cmp.Or(c.server, os.Getenv("MCPTASK_SERVER")),
+		Explicit:   c.server != "",
+		Credentials: reach.Credentials{
+			Header: header,
+			Token:  strings.TrimSpace(os.Getenv("MCPTASK_TOKEN")),
+			OAuth: auth.Client{
+				ID: os.Getenv("MCPTASK_CLIENT_ID"), Secret: os.Getenv("MCPTASK_CLIENT_SECRET"),
+				KeyFile: os.Getenv("MCPTASK_CLIENT_KEY_FILE"), Scope: os.Getenv("MCPTASK_SCOPE"),
+			},
+		},
+		TLS:     c.tls,
+		Profile: c.profile,
+		Client: client.Options{
+			Version: programVersion(), RequestTimeout: c.requestTimeout, ResumeFor: c.outageLimit(true),
+			Meta: traceContext(), LogLevel: c.logLevel, Notify: c.notice,
+		},
+		Warn:         c.warn,
+		SaveDir:      c.save,
+		SaveProgress: c.showDownload,
+	}
+	if c.era != "auto" {
+		o.Client.Era = client.Era(c.era)
+	}
+	return o, err
+}
+
+func stateDir() string {
+	dir := os.Getenv("MCPTASK_STATE_DIR")
+	if dir == "" {
+		dir = filepath.Join(stateHome(), "mcptask")
+	}
+	absolute, _ := filepath.Abs(dir) // a keeper gets it too
+	return cmp.Or(absolute, dir)
+}
+
+func stateHome() string {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return dir
+	}
+	if dir := os.Getenv("LocalAppData"); runtime.GOOS == "windows" && dir != "" {
+		return dir
+	}
+	home, _ := os.UserHomeDir()
+	if home == "" { // as in a system service, which must find the keys of a manual run
+		if account, err := user.Current(); err == nil {
+			home = account.HomeDir
+		}
+	}
+	return filepath.Join(cmp.Or(home, "/"), ".local", "state")
+}
+
+// traceContext is the W3C trace context of the environment, if it has a valid one.
+func traceContext() map[string]string {
+	parent := strings.TrimSpace(os.Getenv("TRACEPARENT"))
+	if parent == "" || !regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`).MatchString(parent) {
+		return nil
+	}
+	meta := map[string]string{"traceparent": parent}
+	if state := os.Getenv("TRACESTATE"); state != "" {
+		meta["tracestate"] = state
+	}
+	return meta
+}

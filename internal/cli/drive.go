@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"mcptask/client"
+	"mcptask/internal/answer"
+	"mcptask/internal/child"
+	"mcptask/internal/run"
+	"mcptask/output"
+	"mcptask/poll"
+)
+
+const (
+	defaultRetryFor    = 5 * time.Minute
+	defaultConcurrency = 32
+)
+
+// drive runs the work that start gives to a runner, and prints its records.
+func (c *command) drive(ctx context.Context, r *report, goal run.Goal, start func(*run.Runner) error) error {
+	policy, err := c.policy()
+	if err != nil {
+		return err
+	}
+	r.command, r.ctx, r.aside = c, ctx, output.NewPrinter(c.stderr, output.Options{Terminal: true})
+	runner := run.New(ctx, run.Options{
+		Journal: c.pool.Journal, Answers: policy, Observer: r,
+		Poll:     poll.Options{Interval: c.interval, RetryFor: c.outageLimit(goal.Wait), Concurrency: cmp.Or(c.concurrency, defaultConcurrency)},
+		FailFast: c.failFast, Any: c.anyEnding, CancelOnExit: c.cancelOnExit,
+		Ephemeral: os.Getenv("CI") != "" && os.Getenv("MCPTASK_STATE_DIR") == "",
+	})
+	defer r.conclude()
+	defer r.showLive()()
+	err = start(runner)
+	if code := runner.Wait(); err == nil && code != 0 {
+		return exitCode(code)
+	}
+	return err
+}
+
+func (c *command) policy() (*answer.Policy, error) {
+	o := c.answers
+	o.Stderr, o.Env = c.stderr, child.Environ()
+	if isTerminal(c.stdin) && isTerminal(c.stderr) {
+		o.Terminal = &answer.Terminal{In: c.stdin, Out: c.stderr, Pause: c.log.Pause}
+	}
+	return answer.New(o)
+}
+
+func (c *command) outageLimit(waiting bool) time.Duration {
+	switch {
+	case c.retryFor != unset:
+		return c.retryFor
+	case waiting:
+		return defaultRetryFor
+	}
+	return run.Patience
+}
+
+// ask puts a question to the given server that leaves no work behind.
+func (c *command) ask(ctx context.Context, question func(*client.Client) error) error {
+	server, err := c.pool.Given()
+	if err != nil {
+		return err
+	}
+	err = poll.Retry(ctx, c.outageLimit(false), func() error { return question(server.Client) })
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return c.refusal(server, err)
+}
+
+// refusal passes err on, unless a login may cure it: then it says both.
+func (c *command) refusal(server *run.Server, err error) error {
+	if err == nil || run.AsError(err).Kind != client.Unauthorised {
+		return err
+	}
+	c.complain("", run.AsError(err))
+	c.suggestLogin(server.Origin)
+	return exitCode(run.ExitCode(err))
+}

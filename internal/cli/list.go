@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"mcptask/client"
+	"mcptask/internal/journal"
+	"mcptask/internal/run"
+)
+
+func (c *command) list() *cli.Command {
+	var status string
+	var remote bool
+	return &cli.Command{
+		Name:      "list",
+		Usage:     "list the journal, or a server's tasks",
+		UsageText: "mcptask list",
+		Description: `List the work in the journal, newest first, as it was last seen and without
+results. With a server, list only its work.
+
+Examples:
+  mcptask list --status input_required --jq .id
+  mcptask list --remote -s demo:legacy`,
+		Flags: []cli.Flag{statusFlag(&status), switchFlag(&remote, "remote", "ask the server for its legacy tasks or its jobs")},
+		Action: c.do(noArguments(func(ctx context.Context) error {
+			if remote {
+				return c.listRemote(ctx, "", status)
+			}
+			return c.printEntries(ctx, c.journalled(), status)
+		})),
+	}
+}
+
+func statusFlag(to *string) cli.Flag {
+	return choiceFlag(to, "status", "list only work in this `STATUS`", "working", "input_required", "completed", "failed", "cancelled", "unknown")
+}
+
+func noArguments(act func(context.Context) error) action {
+	return func(ctx context.Context, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("the command takes no arguments, but got %q", args[0])
+		}
+		return act(ctx)
+	}
+}
+
+// journalled returns the given server's entries, or all, newest first.
+func (c *command) journalled() []*journal.Entry {
+	var entries []*journal.Entry
+	for e, err := range c.pool.Journal.All(c.pool.GivenFolder()) {
+		if err != nil {
+			c.warn(err.Error())
+		} else {
+			entries = append(entries, e)
+		}
+	}
+	slices.SortFunc(entries, func(a, b *journal.Entry) int { return b.Started.Compare(a.Started) })
+	return entries
+}
+
+func (c *command) listRemote(ctx context.Context, kind client.Kind, status string) error {
+	server, err := c.pool.Given()
+	if err != nil {
+		return err
+	}
+	var known []client.Handle
+	for _, e := range c.journalled() {
+		known = append(known, e.Handle)
+	}
+	var listed []client.Listed
+	err = c.ask(ctx, func(cl *client.Client) (err error) {
+		listed, err = cl.List(ctx, kind, known)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	entries := make([]*journal.Entry, len(listed))
+	for i, work := range listed {
+		entries[i] = &journal.Entry{Server: server.Origin, Handle: work.Handle, State: work.State}
+	}
+	return c.printEntries(ctx, entries, status)
+}
+
+func (c *command) printEntries(ctx context.Context, entries []*journal.Entry, status string) error {
+	entries = slices.DeleteFunc(entries, func(e *journal.Entry) bool { return status != "" && string(e.Status) != status })
+	return printAll(ctx, c, entries, func(e *journal.Entry) any { return run.NewRecord(e).JSON() },
+		[]string{"ID", "STATUS", "TOOL", "KEY", "SERVER", "STARTED"},
+		func(e *journal.Entry) []string {
+			started, status := e.CreatedAt, string(e.Status)
+			if !e.Started.IsZero() {
+				started = e.Started.Local().Format(time.DateTime)
+			}
+			if e.Status == client.Completed && !e.OK() {
+				status += " (error)"
+			}
+			return []string{cmp.Or(e.ID, "-"), status, e.Tool, e.Key, e.Server.Display, started}
+		})
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+)
+
+func (c *command) man() *cli.Command {
+	return &cli.Command{
+		Name:      "man",
+		Usage:     "print the manual page",
+		UsageText: "mcptask man",
+		Description: `Print the manual page, in roff.
+
+Examples:
+  mcptask man | man -l -`,
+		Action: func(*cli.Context) error {
+			_, err := fmt.Fprint(c.stdout, manPage(new(command).app()))
+			return outputError(err)
+		},
+	}
+}
+
+// manPage has each command's description and examples, which the library's page leaves out.
+func manPage(app *cli.App) string {
+	var page strings.Builder
+	fmt.Fprintf(&page, ".TH MCPTASK 1 \"\" \"mcptask %s\"\n.SH NAME\nmcptask \\- %s\n", app.Version, app.Usage)
+	fmt.Fprintf(&page, ".SH SYNOPSIS\n%s\n.SH DESCRIPTION\n%s", roff(app.UsageText), roffText(app.Description))
+	fmt.Fprintf(&page, ".SH OPTIONS\n%s.SH COMMANDS\n", roffFlags(app.Flags))
+	walk(app.Commands, func(cmd *cli.Command) {
+		if !cmd.Hidden {
+			fmt.Fprintf(&page, ".SS %s\n%s%s", roff(cmd.UsageText), roffText(cmd.Description), roffFlags(cmd.Flags))
+		}
+	})
+	return page.String()
+}
+
+// roffText fills paragraphs, and leaves the lines of those with an indent as they are.
+func roffText(text string) string {
+	var out strings.Builder
+	for paragraph := range strings.SplitSeq(text, "\n\n") {
+		if strings.Contains(paragraph, "\n  ") {
+			out.WriteString(".PP\n.nf\n" + roff(paragraph) + "\n.fi\n")
+		} else {
+			out.WriteString(".PP\n" + roff(paragraph) + "\n")
+		}
+	}
+	return out.String()
+}
+
+func roffFlags(flags []cli.Flag) string {
+	var out strings.Builder
+	for _, f := range flags {
+		names, usage, _ := strings.Cut(f.String(), "\t")
+		out.WriteString(".TP\n\\fB" + roff(names) + "\\fR\n" + roff(usage) + "\n")
+	}
+	return out.String()
+}
+
+func roff(text string) string {
+	return strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "~", `\(ti`, "\n.", "\n\\&.").Replace(text)
+}

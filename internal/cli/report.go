@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"mcptask/client"
+	"mcptask/internal/answer"
+	"mcptask/internal/run"
+	"mcptask/output"
+)
+
+// maxExplained bounds the endings that are explained on standard error. The
+// records say the same of the rest.
+const maxExplained = 20
+
+// A report is the [run.Observer] that prints.
+type report struct {
+	*command
+	ctx   context.Context
+	aside *output.Printer // on standard error
+	total int
+	batch bool // every row gets a record
+
+	succeeded, failed, explained atomic.Int64
+	latest                       atomic.Pointer[string] // the status of the only piece of work
+}
+
+func (r *report) Warn(message string) { r.warn(message) }
+
+func (r *report) Changed(record *run.Record, newStatus bool) {
+	if r.events && newStatus {
+		_ = r.print(r.ctx, record.JSON()) // if it lasts, the last record fails too
+	}
+	if r.quiet || r.total > 1 {
+		return
+	}
+	status := string(record.Status)
+	if record.StatusMessage != "" {
+		status += ": " + record.StatusMessage
+	}
+	// The first line puts the handle in the log, in case we are killed outright.
+	if first := r.latest.Swap(&status) == nil; first || !isTerminal(r.stderr) {
+		r.say(subjectOf(record) + ": " + status)
+	}
+}
+
+func (r *report) Ended(record *run.Record) (err error) {
+	if record.Error != nil {
+		masked := *record.Error
+		masked.Message = r.pool.Mask(masked.Message)
+		record.Error = &masked
+	}
+	if record.Exit == 0 {
+		r.succeeded.Add(1)
+	} else {
+		r.failed.Add(1)
+	}
+	printed := r.batch || record.Exists && !record.Left
+	if printed {
+		err = r.print(r.ctx, record.JSON())
+	}
+	if printed && (err != nil || r.jq != "" && record.Exit != 0) {
+		// The filter may have hidden the handle or the failure.
+		resume := r.log.Pause()
+		_ = r.aside.Print(r.ctx, record.JSON())
+		resume()
+	}
+	if record.Exit != 0 && r.explained.Add(1) <= maxExplained {
+		r.explain(record)
+	}
+	return err
+}
+
+// explain says why the work did not end well, and what to run next.
+func (r *report) explain(record *run.Record) {
+	if !record.Left {
+		subject := subjectOf(record)
+		if !record.Exists && !r.batch {
+			subject = ""
+		}
+		r.complain(subject, record.Error)
+	}
+	switch kind := record.Error.Kind; {
+	case !record.Exists || record.ID == "" || record.Status.Ended() || kind == client.NotFound || kind == client.OutcomeUnknown:
+	case len(record.InputRequests) > 0 && (kind == run.InputRequired || kind == client.Usage):
+		for _, key := range slices.Sorted(maps.Keys(record.InputRequests)) {
+			r.say("it asks: " + answer.Describe(record.InputRequests[key]))
+		}
+		r.say("to answer: " + run.Command("update", record.ID, cmp.Or(answer.Flags(record.InputRequests), "--decline"), "--wait"))
+	case kind != client.Usage:
+		r.say("to go on: " + run.Command("wait", record.ID))
+	}
+	if record.Error.Kind == client.Unauthorised {
+		r.suggestLogin(record.Server)
+	}
+}
+
+func subjectOf(record *run.Record) string {
+	var parts []string
+	if record.Line > 0 {
+		parts = append(parts, fmt.Sprint("line ", record.Line))
+	}
+	return strings.Join(append(parts, cmp.Or(record.ID, record.Tool, "the call")), ": ")
+}
+
+// showLive keeps a summary on a terminal until stop is called.
+func (r *report) showLive() (stop func()) {
+	if r.quiet || !isTerminal(r.stderr) {
+		return func() {}
+	}
+	done, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for start := time.Now(); ; {
+			select {
+			case <-time.After(time.Second / 2):
+				r.log.Status(r.summary() + ", " + time.Since(start).Round(time.Second).String())
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { close(done); <-stopped }
+}
+
+func (r *report) summary() string {
+	if r.total == 1 {
+		return *cmp.Or(r.latest.Load(), new("waiting for the server"))
+	}
+	succeeded, failed := r.succeeded.Load(), r.failed.Load()
+	return fmt.Sprintf("%d ok, %d not ok, %d to go", succeeded, failed, int64(r.total)-succeeded-failed)
+}
+
+func (r *report) conclude() {
+	if more := r.explained.Load() - maxExplained; more > 0 {
+		r.say(fmt.Sprintf("and %d more; unfinished records can be piped to: mcptask wait -", more))
+	}
+}

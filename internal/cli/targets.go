@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"mcptask/client"
+	"mcptask/internal/run"
+	"mcptask/internal/textfile"
+)
+
+// follow is the action that takes the work named by the arguments towards a goal.
+func (c *command) follow(ctx context.Context, args []string, kind client.Kind, goal run.Goal) error {
+	records, err := c.named(ctx, args)
+	if err != nil {
+		return err
+	}
+	targets, err := c.pool.Locate(records, kind)
+	if err != nil {
+		return err
+	}
+	return c.drive(ctx, &report{total: len(targets)}, goal, func(runner *run.Runner) error {
+		for _, target := range targets {
+			runner.Follow(target, goal)
+		}
+		return nil
+	})
+}
+
+// named returns a record for each TASK, and for --key.
+func (c *command) named(ctx context.Context, args []string) ([]*run.Record, error) {
+	var records []*run.Record
+	for _, arg := range args {
+		switch arg {
+		case "":
+			return nil, errors.New("a task's id is empty")
+		case "-":
+			read, err := c.readRecords(ctx)
+			if err != nil {
+				return nil, fmt.Errorf("standard input: %w", err)
+			}
+			records = append(records, read...)
+		default:
+			records = append(records, run.BareID(arg))
+		}
+	}
+	if c.key != "" && len(records) > 0 {
+		return nil, errors.New("--key stands in for a task; give one or the other")
+	} else if c.key != "" {
+		records = append(records, run.BareID(""))
+		records[0].Key = c.key
+	}
+	if len(records) == 0 {
+		return nil, errors.New("no task: give an id, --key, or - for records on standard input")
+	}
+	return records, nil
+}
+
+func (c *command) readRecords(ctx context.Context) ([]*run.Record, error) {
+	text, err := unlessStopped(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(textfile.NewReader(c.stdin), maxRecords+1)) })
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxRecords {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxRecords>>20)
+	}
+	records, err := run.ParseRecords(text)
+	if err == nil && len(records) == 0 {
+		err = errors.New("it is empty; the command before this one may have failed")
+	}
+	return records, err
+}
+
+// maxRecords has room for the record of the largest result, which holds it twice.
+const maxRecords = 512 << 20
+
+// unlessStopped gives up on a read that nothing else can interrupt, such as of
+// a pipe that nobody writes to.
+func unlessStopped[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	var value, zero T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return zero, context.Cause(ctx)
+	}
+}

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/urfave/cli/v2"
+
+	"mcptask/internal/run"
+)
+
+func (c *command) update() *cli.Command {
+	goal := run.Goal{First: run.Answer}
+	return &cli.Command{
+		Name:      "update",
+		Usage:     "answer what a task asks",
+		UsageText: "mcptask update TASK",
+		Description: `Answer the questions of work that was parked. Exits 0 once the answer is sent.
+` + taskHelp + `
+
+Examples:
+  mcptask update "$id" --answer approved=true --wait
+  mcptask update --key release --decline`,
+		Flags: append(c.answerFlags(),
+			switchFlag(&c.answers.Decline, "decline", "decline to answer"),
+			switchFlag(&goal.Wait, "wait", "go on to wait"),
+			c.targetKeyFlag(), c.saveFlag(), c.cancelOnExitFlag(),
+		),
+		Action: c.do(func(ctx context.Context, args []string) error { return c.follow(ctx, args, "", goal) }),
+	}
+}

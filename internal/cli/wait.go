@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/urfave/cli/v2"
+
+	"mcptask/internal/run"
+)
+
+func (c *command) wait() *cli.Command {
+	return &cli.Command{
+		Name:      "wait",
+		Usage:     "wait until tasks have finished",
+		UsageText: "mcptask wait TASK...",
+		Description: `Wait for any number of tasks and jobs, on any servers, and print each as it ends.
+` + taskHelp + `
+
+Examples:
+  mcptask wait "$id" --timeout 30m --answer approved=true
+  mcptask wait - < task.json
+  mcptask list --status working | mcptask wait - --fail-fast`,
+		Flags: c.waitFlags(),
+		Action: c.do(func(ctx context.Context, args []string) error {
+			return c.follow(ctx, args, "", run.Goal{Wait: true})
+		}),
+	}
+}
+
+func (c *command) waitFlags() []cli.Flag {
+	return append([]cli.Flag{
+		c.targetKeyFlag(), c.failFastFlag(),
+		switchFlag(&c.anyEnding, "any", "stop at the first ending"),
+		c.concurrencyFlag("send each server at most `N` requests at once (32)"),
+		c.cancelOnExitFlag(), c.saveFlag(),
+	}, c.answerFlags()...)
+}

@@ -1,0 +1,173 @@
+package keeper
+
+import (
+	"context"
+	"io"
+	"maps"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"mcptask/client"
+	"mcptask/internal/journal"
+	"mcptask/internal/run"
+	"mcptask/internal/wire"
+	"mcptask/poll"
+)
+
+const (
+	// idleLimit is how long work without a TTL is held while nothing happens to it.
+	idleLimit = 24 * time.Hour
+	// retryFor is how long a server that does not answer is held.
+	retryFor = time.Hour
+)
+
+// holds are the reasons for a keeper to live: the work that has not ended.
+type holds struct {
+	journal *journal.Journal
+	runner  *run.Runner
+	server  *run.Server
+	dropped func()
+
+	mu   sync.Mutex
+	work map[journal.Ref]*hold
+}
+
+type hold struct {
+	entry    journal.Entry
+	since    time.Time
+	stored   bool // it has been seen in the journal
+	followed bool
+	ended    bool // on the server, which still has the only copy of the result
+}
+
+// newHolds calls dropped whenever there may be none left.
+func newHolds(ctx context.Context, config Config, relay *relay, dropped func()) *holds {
+	h := &holds{journal: journal.New(config.Journal), dropped: dropped, work: map[journal.Ref]*hold{}}
+	h.runner = run.New(ctx, run.Options{Journal: h.journal, Observer: h, Poll: poll.Options{RetryFor: retryFor, Concurrency: 8}})
+	h.server = &run.Server{Client: client.New(client.Server{}, client.Options{
+		Profile: config.Profile,
+		Dial: func(_ context.Context, session string) (io.ReadWriteCloser, string, error) {
+			if session != config.Socket {
+				return nil, "", client.ErrSessionGone
+			}
+			ours, theirs := net.Pipe()
+			go relay.serve(theirs, wantsToResume, func(wire.Frame) {})
+			return ours, session, nil
+		},
+	})}
+	go h.reviewOften(ctx)
+	return h
+}
+
+func (h *holds) close() {
+	h.dropAll()
+	h.runner.Wait()
+	h.server.Client.Close()
+}
+
+func (h *holds) isEmpty() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.work) == 0
+}
+
+func (h *holds) keep(e *journal.Entry) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	switch held := h.work[e.Ref()]; {
+	case h.work == nil:
+	case held != nil && held.entry.Submission == e.Submission:
+		held.entry, held.since = *e, time.Now()
+	default:
+		h.work[e.Ref()] = &hold{entry: *e, since: time.Now()}
+	}
+}
+
+func (h *holds) drop(ref journal.Ref) {
+	h.mu.Lock()
+	delete(h.work, ref)
+	h.mu.Unlock()
+	h.dropped()
+}
+
+// dropAll also turns away any more.
+func (h *holds) dropAll() {
+	h.mu.Lock()
+	h.work = nil
+	h.mu.Unlock()
+	h.dropped()
+}
+
+// follow watches work that no command waits for any more. A parked call has
+// nothing to watch: it moves only when somebody answers.
+func (h *holds) follow(ref journal.Ref) {
+	h.review(ref)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if held := h.work[ref]; held != nil && !held.followed && held.entry.Kind != client.KindCall {
+		held.followed = true
+		h.runner.Follow(run.Target{Server: h.server, Entry: new(held.entry), Stored: held.stored}, run.Goal{First: run.Watch})
+	}
+}
+
+// Ended implements [run.Observer].
+func (h *holds) Ended(r *run.Record) error {
+	h.mu.Lock()
+	if held := h.work[r.Ref()]; held != nil && held.entry.Submission == r.Submission {
+		if held.ended = true; r.Stored || !r.Status.Ended() {
+			delete(h.work, r.Ref())
+		}
+	}
+	h.mu.Unlock()
+	h.dropped()
+	return nil
+}
+
+// Changed implements [run.Observer].
+func (h *holds) Changed(*run.Record, bool) {}
+
+// Warn implements [run.Observer]. Nobody is there to tell.
+func (h *holds) Warn(string) {}
+
+// reviewOften drops the work that has ended elsewhere, been forgotten or expired.
+func (h *holds) reviewOften(ctx context.Context) {
+	for {
+		h.mu.Lock()
+		work := slices.Collect(maps.Keys(h.work))
+		h.mu.Unlock()
+		for _, ref := range work {
+			h.review(ref)
+		}
+		h.dropped()
+		select {
+		case <-time.After(time.Second + time.Duration(len(work))*10*time.Millisecond):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (h *holds) review(ref journal.Ref) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	held := h.work[ref]
+	if held == nil {
+		return
+	}
+	e, err := h.journal.Get(held.entry.Server.Folder, ref)
+	forgotten := e == nil && err == nil && held.stored
+	if e == nil || e.Submission != held.entry.Submission || e.Status == client.Unknown {
+		e = &held.entry // the journal is yet to catch up, or cannot
+	} else {
+		held.stored = true
+	}
+	expired := time.Since(e.Started) > e.TTL()
+	if e.TTL() == 0 {
+		expired = (e.Status != client.Working || held.ended || e.Kind == client.KindCall) && time.Since(held.since) > idleLimit
+	}
+	if forgotten || expired || e.Status.Ended() {
+		delete(h.work, ref)
+	}
+}

@@ -1,0 +1,51 @@
+package reach
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"mcptask/client"
+	"mcptask/internal/safefile"
+)
+
+// A cache is the [client.Cache] whose files are in one folder.
+type cache string
+
+func (c cache) Load(name string) []byte {
+	content, _ := os.ReadFile(filepath.Join(string(c), name))
+	return content
+}
+
+func (c cache) Store(name string, content []byte) {
+	_ = safefile.WriteCache(filepath.Join(string(c), name), content) // it only saves requests
+}
+
+// cacheDir holds one cache for each set of credentials.
+func (p *Pool) cacheDir(folder string) string { return filepath.Join(p.StateDir, "cache", folder) }
+
+// RememberedTools returns the names of the tools that the given server was
+// seen to have. It contacts nobody.
+func (p *Pool) RememberedTools() []string {
+	dir := p.cacheDir(p.GivenFolder())
+	caches, _ := os.ReadDir(dir)
+	var names []string
+	for _, c := range caches {
+		names = append(names, client.CachedToolNames(cache(filepath.Join(dir, c.Name())))...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// PruneCaches removes the caches that have not changed since the given time.
+// Each new token gets its own, so they add up.
+func (p *Pool) PruneCaches(before time.Time) {
+	caches, _ := fs.Glob(os.DirFS(p.cacheDir("")), "*/*")
+	for _, name := range caches {
+		if info, err := os.Stat(p.cacheDir(name)); err == nil && info.ModTime().Before(before) {
+			os.RemoveAll(p.cacheDir(name))
+		}
+	}
+}

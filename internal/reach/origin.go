@@ -1,0 +1,108 @@
+package reach
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"mcptask/internal/config"
+	"mcptask/internal/journal"
+	"mcptask/internal/keeper"
+	"mcptask/internal/run"
+	"mcptask/internal/safefile"
+)
+
+// This file finds the way back to the server that an entry or a record names.
+
+// A way is a server's configuration, or the reason why there is none.
+type way struct {
+	config.Server
+	err error
+}
+
+// serverOf returns the server that holds the entry's work.
+func (p *Pool) serverOf(e *journal.Entry, credentials Credentials) *run.Server {
+	origin := e.Server
+	if p.given != nil && origin.Folder == p.GivenFolder() {
+		return p.open(*p.given, p.Credentials)
+	}
+	w, known := p.ways[*origin]
+	if !known {
+		w.Server, w.err = p.wayBack(origin)
+		p.ways[*origin] = w
+	}
+	if w.err != nil {
+		return p.stranded(origin, keeper.IsSession(e.Session()), w.err)
+	}
+	return p.open(w.Server, credentials)
+}
+
+func (p *Pool) wayBack(origin *journal.Server) (config.Server, error) {
+	spec := origin.Spec
+	if spec == "" {
+		saved, _ := os.ReadFile(p.specFile(origin.Folder))
+		if spec = string(saved); spec == "" {
+			return config.Server{}, fmt.Errorf("the way to %s is not known here; give the server with -s", origin.Display)
+		}
+	}
+	c, err := config.Resolve(spec, cmp.Or(origin.ConfigFile, p.ConfigFile))
+	if err != nil && p.ConfigFile != "" {
+		c, err = config.Resolve(spec, p.ConfigFile) // the file may have moved, as it does between CI runs
+	}
+	switch {
+	case err != nil:
+		return c, err
+	case journal.Folder(c.ID) != origin.Folder:
+		return c, fmt.Errorf("%s now names another server than when the work began; give the server with -s", origin.Display)
+	case c.URL == "" && origin.FromRecord:
+		return c, fmt.Errorf("a record never starts a command; to start %s, give it with -s", origin.Display)
+	case c.URL == "":
+		c.Dir = cmp.Or(c.Dir, origin.Dir)
+	}
+	return c, nil
+}
+
+// recordOrigin returns the server that a record's server field names, and
+// reports whether this machine knows it.
+func (p *Pool) recordOrigin(name string) (_ *journal.Server, known bool) {
+	if p.recorded[name] == nil {
+		origin := &journal.Server{Folder: journal.Folder(name), Display: name, FromRecord: true}
+		if p.given != nil && name == p.given.Display {
+			origin.Folder, origin.Spec = p.GivenFolder(), name
+		} else if c, err := config.Resolve(name, p.ConfigFile); err == nil {
+			origin.Folder, origin.Spec, origin.ConfigFile = journal.Folder(c.ID), name, c.File
+		}
+		p.recorded[name] = origin
+	}
+	return p.recorded[name], p.recorded[name].Spec != ""
+}
+
+// specFile is beside the tokens, so that a journal can be shared without it.
+func (p *Pool) specFile(folder string) string { return filepath.Join(p.tokenDir(), "server-"+folder) }
+
+// A specKeeper saves the name of a server that holds a secret, once there is
+// work to come back to.
+type specKeeper struct {
+	run.Keeper // may be nil
+	path, spec string
+	saved      sync.Once
+}
+
+func (k *specKeeper) Keep(e *journal.Entry) {
+	k.saved.Do(func() {
+		if old, _ := os.ReadFile(k.path); string(old) != k.spec {
+			_ = safefile.Write(k.path, []byte(k.spec)) // or a later command asks for -s
+		}
+	})
+	if k.Keeper != nil {
+		k.Keeper.Keep(e)
+	}
+}
+
+func (k *specKeeper) Release(e *journal.Entry) {
+	if k.Keeper != nil {
+		k.Keeper.Release(e)
+	}
+}

@@ -1,0 +1,142 @@
+// Package reach turns what the user names into what a runner needs: servers,
+// each with its own credentials and no other's, and the work on them.
+package reach
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"sync"
+
+	"mcptask/client"
+	"mcptask/internal/auth"
+	"mcptask/internal/config"
+	"mcptask/internal/journal"
+	"mcptask/internal/run"
+)
+
+// Options are the same for every server of a [Pool].
+type Options struct {
+	StateDir   string
+	ConfigFile string
+	Server     string // from -s or MCPTASK_SERVER
+	Explicit   bool   // it is from -s
+	// Credentials go to one server only: the given one, or else the only one
+	// that the journal has for the work.
+	Credentials Credentials
+	TLS         config.TLS
+	Profile     string         // a job profile's name or file
+	Client      client.Options // without what the pool sets for each server
+	Trace       io.Writer
+	Warn        func(message string)
+
+	SaveDir      string
+	SaveProgress func(name string, done, total int64)
+}
+
+// Credentials are those that the command line and the environment give.
+type Credentials struct {
+	Header http.Header
+	Token  string
+	OAuth  auth.Client
+}
+
+// A Pool holds the servers of one command. They connect when first used. Only
+// [Pool.Mask] is safe for concurrent use.
+type Pool struct {
+	Options
+	Journal *journal.Journal
+
+	transport *http.Transport
+	secrets   secrets
+	given     *config.Server
+	servers   map[serverKey]*run.Server
+	ways      map[journal.Server]way
+	recorded  map[string]*journal.Server // by a record's server field
+}
+
+// A serverKey tells apart two config entries, or two accounts, for one server.
+type serverKey struct {
+	folder, spec, configFile string
+	stranded, hasKeeper      bool
+}
+
+// New checks the options, and returns a pool that the caller must close.
+func New(o Options) (*Pool, error) {
+	transport, err := config.NewTransport(o.TLS)
+	if err != nil {
+		return nil, err
+	}
+	if o.Client.Profile, err = readProfile(o.Profile); err != nil {
+		return nil, err
+	}
+	p := &Pool{
+		Options: o, transport: transport,
+		servers: map[serverKey]*run.Server{}, ways: map[journal.Server]way{}, recorded: map[string]*journal.Server{},
+	}
+	p.Journal = journal.New(p.journalDir())
+	p.secrets.add(config.HeaderSecrets(o.Credentials.header())...)
+	if o.Server != "" {
+		given, err := config.Resolve(o.Server, o.ConfigFile)
+		if err != nil {
+			return nil, err
+		}
+		p.given = &given
+	}
+	return p, nil
+}
+
+func (p *Pool) journalDir() journal.Dir { return journal.Dir(filepath.Join(p.StateDir, "journal")) }
+
+// Close lets go of every server.
+func (p *Pool) Close() {
+	var closing sync.WaitGroup
+	for _, s := range p.servers {
+		if s.Client != nil {
+			closing.Go(s.Client.Close)
+		}
+	}
+	closing.Wait()
+	p.transport.CloseIdleConnections()
+}
+
+var errNoServer = errors.New("no server: give -s or set MCPTASK_SERVER; try -s demo")
+
+// Given returns the server that the user named.
+func (p *Pool) Given() (*run.Server, error) {
+	if p.given == nil {
+		return nil, errNoServer
+	}
+	s := p.open(*p.given, p.Credentials)
+	return s, s.Err
+}
+
+// GivenFolder is the journal's folder for the given server, or empty if there is none.
+func (p *Pool) GivenFolder() string {
+	if p.given == nil {
+		return ""
+	}
+	return journal.Folder(p.given.ID)
+}
+
+// Named returns the server of a config entry. Data may name one, as it may not
+// name a command.
+func (p *Pool) Named(name string) (*run.Server, error) {
+	if name == "" || name == p.Server {
+		return p.Given()
+	}
+	server, err := config.Resolve(name, p.ConfigFile)
+	if err != nil {
+		return nil, err
+	}
+	if server.Name == "" && !config.IsDemo(name) {
+		return nil, fmt.Errorf("the server must be the name of a config entry, not %s", server.Display)
+	}
+	s := p.open(server, Credentials{})
+	return s, s.Err
+}
+
+// Mask hides every secret of the pool's servers in text.
+func (p *Pool) Mask(text string) string { return p.secrets.mask(text) }

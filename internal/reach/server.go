@@ -1,0 +1,163 @@
+package reach
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"mcptask/client"
+	"mcptask/internal/auth"
+	"mcptask/internal/config"
+	"mcptask/internal/journal"
+	"mcptask/internal/jsonx"
+	"mcptask/internal/keeper"
+	"mcptask/internal/run"
+	"mcptask/internal/save"
+	"mcptask/internal/wire"
+)
+
+// open returns the pool's server for c. The credentials count only the first time.
+func (p *Pool) open(c config.Server, credentials Credentials) *run.Server {
+	origin := &journal.Server{Folder: journal.Folder(c.ID), Display: c.Display, ConfigFile: c.File}
+	if !config.IsMasked(c.Display) && (c.Name != "" || c.Display == c.Spec) {
+		origin.Spec = c.Spec
+	}
+	key := serverKey{folder: origin.Folder, spec: c.Spec, configFile: c.File}
+	if p.servers[key] == nil {
+		if c.URL == "" {
+			origin.Dir, _ = os.Getwd() // without it, the server starts wherever we are next
+		}
+		p.servers[key] = p.build(c, origin, credentials)
+	}
+	return p.servers[key]
+}
+
+func (p *Pool) build(c config.Server, origin *journal.Server, credentials Credentials) *run.Server {
+	p.secrets.add(c.Secrets...)
+	s, o := p.bare(origin), p.clientOptions()
+	if p.Profile == "" {
+		if o.Profile, s.Err = readProfile(c.Profile); s.Err != nil {
+			return s
+		}
+	}
+	server, identity := client.Server{URL: c.URL}, fmt.Sprint(c.URL, c.Command, c.Env)
+	if c.URL == "" {
+		dialer := &keeper.Dialer{Era: o.Era, Config: keeper.Config{
+			Command: c.Command, Env: c.Env, Dir: c.Dir, Profile: o.Profile, Journal: p.journalDir(),
+		}}
+		o.Dial, s.Keeper = dialer.Dial, dialer
+	} else {
+		server.Header = p.header(c, credentials)
+		identity += fmt.Sprint(server.Header["Authorization"], c.Header, credentials.Header, p.TLS.Cert)
+		if server.Header.Get("Authorization") == "" {
+			handler := auth.NewHandler(p.authOptions(c, credentials))
+			o.Auth, identity = handler, identity+handler.Identity()
+		}
+	}
+	if origin.Spec == "" {
+		s.Keeper = &specKeeper{Keeper: s.Keeper, path: p.specFile(origin.Folder), spec: c.Spec}
+	}
+	o.Cache = cache(filepath.Join(p.cacheDir(origin.Folder), run.Digest(identity)[:32]))
+	s.Client = client.New(server, o)
+	if s.Saver != nil {
+		s.Saver.Origin, s.Saver.ReadResource = c.URL, resourceReader(s.Client)
+		s.Saver.Authorize = func(req *http.Request) error {
+			if maps.Copy(req.Header, server.Header); o.Auth == nil {
+				return nil
+			}
+			return (&wire.Endpoint{Auth: o.Auth}).Authorize(req)
+		}
+	}
+	return s
+}
+
+// bare returns a server that has no client yet.
+func (p *Pool) bare(origin *journal.Server) *run.Server {
+	s := &run.Server{Origin: origin}
+	if p.SaveDir != "" {
+		s.Saver = &save.Saver{Dir: p.SaveDir, HTTPClient: &http.Client{Transport: p.transport}, Progress: p.SaveProgress}
+	}
+	return s
+}
+
+// stranded returns a server that cannot be connected to or started, for the
+// given reason. Its work can still be read from the journal, or from a keeper
+// that is running.
+func (p *Pool) stranded(origin *journal.Server, hasKeeper bool, reason error) *run.Server {
+	key := serverKey{folder: origin.Folder, spec: origin.Spec, stranded: true, hasKeeper: hasKeeper}
+	if p.servers[key] != nil {
+		return p.servers[key]
+	}
+	s := p.bare(origin)
+	if p.servers[key] = s; !hasKeeper {
+		s.Err = reason
+		return s
+	}
+	dialer, o := &keeper.Dialer{CannotStart: run.AsError(reason)}, p.clientOptions()
+	o.Dial, s.Keeper = dialer.Dial, dialer
+	s.Client = client.New(client.Server{}, o)
+	if s.Saver != nil {
+		s.Saver.ReadResource = resourceReader(s.Client)
+	}
+	return s
+}
+
+func (p *Pool) clientOptions() client.Options {
+	o := p.Client
+	o.Transport = p.transport
+	if p.Trace != nil {
+		o.Trace = maskingWriter{p.Trace, &p.secrets}
+	}
+	return o
+}
+
+// header lets the command line outrank the config entry.
+func (p *Pool) header(c config.Server, credentials Credentials) http.Header {
+	header := http.Header{"User-Agent": {"mcptask/" + p.Client.Version}}
+	if parent := p.Client.Meta["traceparent"]; parent != "" {
+		header.Set("Traceparent", parent)
+	}
+	maps.Copy(header, c.Header)
+	maps.Copy(header, credentials.header())
+	return header
+}
+
+func (c Credentials) header() http.Header {
+	header := http.Header{}
+	if c.Token != "" {
+		header.Set("Authorization", "Bearer "+c.Token)
+	}
+	maps.Copy(header, c.Header)
+	return header
+}
+
+func (p *Pool) tokenDir() string { return filepath.Join(p.StateDir, "tokens") }
+
+func (p *Pool) authOptions(c config.Server, credentials Credentials) auth.Options {
+	return auth.Options{Dir: p.tokenDir(), URL: c.URL, HTTPClient: &http.Client{Transport: p.transport}, Client: credentials.OAuth}
+}
+
+// Auth returns what it takes to log in to the given server.
+func (p *Pool) Auth() (auth.Options, error) {
+	switch {
+	case p.given == nil:
+		return auth.Options{}, errNoServer
+	case p.given.URL == "":
+		return auth.Options{}, fmt.Errorf("%s is a command, and only an HTTP server has a login", p.given.Display)
+	}
+	return p.authOptions(*p.given, p.Credentials), nil
+}
+
+func resourceReader(c *client.Client) func(context.Context, string) (json.RawMessage, error) {
+	return func(ctx context.Context, uri string) (json.RawMessage, error) {
+		params, err := jsonx.Marshal(map[string]string{"uri": uri})
+		if err != nil {
+			return nil, err
+		}
+		return c.Request(ctx, "resources/read", params)
+	}
+}
