@@ -16,6 +16,7 @@ const (
 	claimPatience = time.Second
 	// maxQuestions bounds what a session keeps for tasks that nobody watches.
 	maxQuestions = 10_000
+	maxEarly     = 1000
 )
 
 // An inbox is where a session leaves news for one task.
@@ -55,6 +56,7 @@ type hub struct {
 	inboxes   map[string]*inbox
 	questions []heldQuestion
 	settled   map[string]bool
+	early     map[string]bool // tasks whose news may have overtaken their handle
 }
 
 type heldQuestion struct {
@@ -70,7 +72,7 @@ func (h *hub) add(owner string, in *inbox) {
 		h.inboxes = map[string]*inbox{}
 	}
 	in.owner, h.inboxes[owner] = owner, in
-	if slices.ContainsFunc(h.questions, func(q heldQuestion) bool { return q.owner == owner || q.owner == "" }) {
+	if h.early[owner] || slices.ContainsFunc(h.questions, func(q heldQuestion) bool { return q.owner == owner || q.owner == "" }) {
 		in.notify()
 	}
 }
@@ -107,6 +109,12 @@ func (h *hub) status(raw jsonx.View, modern bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	in := h.inboxes[task.TaskID.Text()]
+	if in == nil && Status(task.Status.Text()) != Working {
+		if h.early == nil || len(h.early) >= maxEarly {
+			h.early = map[string]bool{}
+		}
+		h.early[task.TaskID.Text()] = true
+	}
 	if in == nil || (in.lastTip == tip && Status(task.Status.Text()) != InputRequired) {
 		return
 	}

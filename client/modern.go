@@ -24,9 +24,7 @@ func (t *modernTask) get(ctx context.Context, _ bool) (State, error) {
 	case state.Status == Unknown:
 		return State{}, unknownStatus(task)
 	case !ok:
-		return State{}, t.broken("the task has completed, but the server gives no result that we know")
-	case !state.Status.Ended():
-		t.session.subscribe(&t.inbox)
+		return State{}, t.broken("the server gives the task in a form, or with a result, that we do not know")
 	}
 	return state, nil
 }
@@ -34,6 +32,9 @@ func (t *modernTask) get(ctx context.Context, _ bool) (State, error) {
 // readModern reports false unless the task is whole.
 func readModern(task wireTask) (State, bool) {
 	state := task.state()
+	if kind := task.ResultType.Text(); kind != "" && kind != "complete" && kind != "task" {
+		return state, false
+	}
 	if !state.Status.Ended() {
 		return state, state.Status != Unknown
 	}

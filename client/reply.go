@@ -88,6 +88,5 @@ func (p *pendingCall) becomeTask(seed wireTask) State {
 	case InputRequired:
 		t.inbox.notify()
 	}
-	s.subscribe(&t.inbox)
 	return state
 }

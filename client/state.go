@@ -165,7 +165,7 @@ func excerpt(text string) string {
 type wireTask struct {
 	TaskID, Status, StatusMessage, CreatedAt, LastUpdatedAt jsonx.View
 	TTLMs, TTL, PollIntervalMs, PollInterval                jsonx.View
-	Result, Error, InputRequests                            jsonx.View
+	ResultType, Result, Error, InputRequests                jsonx.View
 }
 
 func readTask(raw []byte) wireTask {

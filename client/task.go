@@ -72,8 +72,12 @@ func (t *Task) Merge(h Handle) {
 // Call it before any other method. Wake must not block.
 func (t *Task) Watch(wake func()) { t.inbox.wake = wake }
 
-// Next says when to look again, given the last look.
+// Next says when to look again, given the last look. For watched work, it also
+// asks a server that can push to do so until then.
 func (t *Task) Next() poll.Next {
+	if t.kind == KindTask && t.session != nil && !t.last.Status.Ended() {
+		t.session.subscribe(&t.inbox)
+	}
 	return poll.Next{Done: t.last.Status.Ended(), After: t.last.PollInterval(), Pushed: t.inbox.subscribed.Load()}
 }
 

@@ -92,6 +92,8 @@ type texts []string
 func (t *texts) String() string { return "" }
 
 func (t *texts) Set(text string) error {
-	*t = append(*t, text)
+	if text != "" { // the library sets a flag's short name to its String
+		*t = append(*t, text)
+	}
 	return nil
 }

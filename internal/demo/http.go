@@ -2,6 +2,7 @@ package demo
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
@@ -11,6 +12,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"time"
 )
 
 const sessionHeader = "Mcp-Session-Id"
@@ -82,7 +84,21 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	response := s.respond(r.Context(), req)
+	ctx := r.Context()
+	if in.Method == "tools/call" && !s.stateless {
+		// A call that asks goes on without its stream, and can be resumed.
+		var cancel func()
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), time.Hour)
+		defer cancel()
+		events.id, events.rest = rand.Text(), newMailbox[message]()
+		s.resumable.put(events.id, events.rest)
+	}
+	response := s.respond(ctx, req)
+	if events.rest != nil && events.opened {
+		events.rest.put(response)
+	} else {
+		s.resumable.remove(events.id)
+	}
 	if events.opened {
 		events.send(response)
 		return
@@ -96,9 +112,12 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	if client == nil {
 		return
 	}
-	outbox := newMailbox[message]()
-	client.stream.Store(outbox)
-	defer client.stream.CompareAndSwap(outbox, nil)
+	outbox, resumed := s.resumable.get(r.Header.Get("Last-Event-Id"))
+	if !resumed {
+		outbox = newMailbox[message]()
+		client.stream.Store(outbox)
+		defer client.stream.CompareAndSwap(outbox, nil)
+	}
 	events := &eventWriter{w: w}
 	events.write(": open\n\n")
 	for m := range outbox.all(r.Context()) {
@@ -169,10 +188,15 @@ func writeJSON(w http.ResponseWriter, status int, m message) {
 type eventWriter struct {
 	w      http.ResponseWriter
 	opened bool
+	id     string            // of each event, if the stream can be resumed
+	rest   *mailbox[message] // what a resumed stream gets
 }
 
 func (e *eventWriter) send(m message) {
 	data, _ := json.Marshal(m) // only plain values are passed
+	if e.id != "" {
+		data = append(data, "\nid: "+e.id...)
+	}
 	e.write(fmt.Sprintf("data: %s\n\n", data))
 }
 

@@ -34,6 +34,9 @@ type Task struct {
 func (s *Server) submit(r *Request, tool Tool) *Task {
 	key := digString(r.Arguments(), "idempotency_key")
 	if t := s.byKey[key]; t != nil && tool.Idempotent {
+		if t.owner != nil {
+			t.owner = r.session // or the handle would be of no use to the one who gets it
+		}
 		return t
 	}
 	now := time.Now()

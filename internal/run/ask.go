@@ -129,6 +129,9 @@ func (w *work) deliver(ctx context.Context, responses map[string]client.Response
 	if err := w.claim(ctx); err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if w.adoptEnding() {
+		return nil
+	}
 	w.mergeStored()
 	state := w.entry.State
 	state.InputRequests = maps.Clone(state.InputRequests)

@@ -80,7 +80,7 @@ func (w *work) act(ctx context.Context) (poll.Next, error) {
 	switch first := w.goal.First; {
 	case first == ReadEvents || first == ReadDetails:
 		return done, w.readJobTool(ctx)
-	case w.task == nil:
+	case w.task == nil, isFinal(w.entry) && w.prepared == nil:
 		return done, nil
 	case first == Look:
 		return done, w.look(ctx, w.task.Get)
@@ -171,7 +171,7 @@ func (w *work) look(ctx context.Context, look func(context.Context) (client.Stat
 
 // isFinal reports whether nothing more can be learnt of the work.
 func isFinal(e *journal.Entry) bool {
-	return e.Status.Ended() || (e.Status == client.Unknown && (e.Kind == client.KindCall || e.Error != nil))
+	return e.Status.Ended() || (e.Status == client.Unknown && (e.Kind == client.KindCall && e.Resume == "" || e.Error != nil))
 }
 
 // shown is what the observer last heard.

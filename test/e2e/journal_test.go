@@ -24,11 +24,11 @@ func keyEntry(t *testing.T, m machine) string {
 
 func TestJournalDamagedEntryIsNeverReadAsNotSubmitted(t *testing.T) {
 	each(t, map[string]func(string) string{
-		"garbage":        func(string) string { return "not json\n" },
-		"zeros":          func(entry string) string { return strings.Repeat("\x00", len(entry)) },
-		"cut short":      func(entry string) string { return entry[:10] },
-		"emptied":        func(string) string { return "" },
-		"only an intent": func(entry string) string { return strings.SplitAfter(entry, "\n")[0] + "{\"" },
+		"garbage":   func(string) string { return "not json\n" },
+		"zeros":     func(entry string) string { return strings.Repeat("\x00", len(entry)) },
+		"cut short": func(entry string) string { return entry[:10] },
+		"emptied":   func(string) string { return "" },
+		"no fields": func(string) string { return "{}\n" },
 	}, func(t *testing.T, damage func(string) string) {
 		s, m := setup(t, modern)
 		m.submit("hold", "--key", "k")
