@@ -56,7 +56,7 @@ func (w *work) claimCall(ctx context.Context) (busy bool, _ error) {
 
 // takeUp goes on from the entry: to its stored result, or to its handle.
 func (w *work) takeUp() error {
-	if w.stored && w.entry.Intent != nil {
+	if w.stored {
 		if err := w.Journal.Link(w.entry); err != nil { // a crash may have come between the two writes
 			w.warnOnce("journal", fmt.Sprintf("the journal cannot be written: %v", err))
 		}

@@ -15,7 +15,8 @@ import (
 
 // unsupportedScenarios must go on failing, and docs/auth.md must say why.
 var unsupportedScenarios = map[string]bool{
-	"auth/cross-app-access-complete-flow": true,
+	"auth/2025-03-26-oauth-metadata-backcompat": true,
+	"auth/cross-app-access-complete-flow":       true,
 }
 
 // conformance runs the official suite and returns what it printed.

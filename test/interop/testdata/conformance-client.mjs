@@ -20,8 +20,7 @@ const loginFlags = scenario === 'auth/basic-cimd'
 
 // The suite's authorization servers approve at once, so following redirects is all that a browser has to do.
 const env = { ...process.env, BROWSER: 'curl --silent --show-error --location --max-time 20 --output /dev/null' };
-if (context.client_id) env.MCPTASK_CLIENT_ID = context.client_id;
-if (context.client_secret) env.MCPTASK_CLIENT_SECRET = context.client_secret;
+const client = { MCPTASK_CLIENT_ID: context.client_id, MCPTASK_CLIENT_SECRET: context.client_secret };
 if (context.private_key_pem) {
   env.MCPTASK_CLIENT_KEY_FILE = `${process.env.HOME}/client-key.pem`;
   writeFileSync(env.MCPTASK_CLIENT_KEY_FILE, context.private_key_pem, { mode: 0o600 });
@@ -30,7 +29,9 @@ if (context.private_key_pem) {
 function mcptask(...args) {
   console.error('$ mcptask', ...args);
   const common = ['-s', process.argv.at(-1), '--timeout', '30s', '--trace', '-'];
-  return spawnSync('mcptask', [...common, ...args], { env, stdio: ['ignore', 'inherit', 'inherit'] }).status ?? 1;
+  // A client that was registered for logging in is not one for the client-credentials grant.
+  const given = args[0] === 'auth' || scenario !== 'auth/pre-registration' ? client : {};
+  return spawnSync('mcptask', [...common, ...args], { env: { ...env, ...given }, stdio: ['ignore', 'inherit', 'inherit'] }).status ?? 1;
 }
 
 let exit = mcptask(...command);
