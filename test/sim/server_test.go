@@ -1,0 +1,176 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+const theTool = "render"
+
+// A server does the work, and knows the truth that the client is held to.
+type server struct {
+	world *world
+
+	mu       sync.Mutex
+	works    []*work
+	sessions map[string]bool // false once expired
+}
+
+func newServer(w *world) *server { return &server{world: w, sessions: map[string]bool{}} }
+
+type request struct {
+	from          *process
+	verb, session string
+	ID, Result    json.RawMessage
+	Method        string
+	Params        struct {
+		Name, TaskID   string
+		InputResponses map[string]json.RawMessage
+		Notifications  struct{ TaskIDs []string }
+		Arguments      struct {
+			Scene          string
+			JobID          string `json:"job_id"`
+			IdempotencyKey string `json:"idempotency_key"`
+		}
+	}
+}
+
+func readRequest(from *process, req *http.Request) *request {
+	r := &request{from: from, verb: req.Method, session: req.Header.Get("Mcp-Session-Id")}
+	if body, _ := io.ReadAll(req.Body); len(body) > 0 {
+		if err := json.Unmarshal(body, r); err != nil {
+			from.violate("%s sent %s: %v", from.name, body, err)
+		}
+	}
+	return r
+}
+
+func (r *request) name() string { return cmp.Or(r.Params.Name, r.Method, r.verb) }
+
+func (r *request) submits() bool { return r.Params.Name == theTool }
+
+func (r *request) frame(field string, value object) object {
+	return object{"jsonrpc": "2.0", "id": r.ID, field: value}
+}
+
+func (r *request) result(result object) reply { return reply{body: encode(r.frame("result", result))} }
+
+func (r *request) refusal(code int, message string) reply {
+	return reply{body: encode(r.frame("error", object{"code": code, "message": message}))}
+}
+
+func (r *request) handle(w *work, result object) reply {
+	reply := r.result(result)
+	reply.handle = w.id
+	return reply
+}
+
+func notification(method string, params object) object {
+	return object{"jsonrpc": "2.0", "method": method, "params": params}
+}
+
+// serve acts on the request at once. Only its reply may wait, until ctx ends.
+func (s *server) serve(ctx context.Context, r *request) reply {
+	if s.world.style == modern {
+		return s.serveModern(ctx, r)
+	}
+	return s.serveSession(ctx, r)
+}
+
+// tool describes the one tool that makes work.
+func (s *server) tool() object {
+	properties := object{"scene": object{"type": "string"}}
+	if s.world.idempotent {
+		properties["idempotency_key"] = object{"type": "string"}
+	}
+	return object{"name": theTool, "inputSchema": object{"type": "object", "properties": properties}}
+}
+
+// submit starts work, unless the idempotency key is that of earlier work.
+func (s *server) submit(r *request) *work {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := r.Params.Arguments.IdempotencyKey
+	for _, w := range s.works {
+		if key != "" && w.idempotencyKey == key {
+			s.world.reach("a repeat is absorbed by its idempotency key")
+			w.sessions = append(w.sessions, r.session)
+			return w
+		}
+	}
+	n := len(s.works)
+	w := newWork(fmt.Sprint("job_", n+1), s.world.scenario, s.world.fates[n%len(s.world.fates)])
+	w.scene, w.idempotencyKey, w.sessions = r.Params.Arguments.Scene, key, []string{r.session}
+	s.world.logf("the server starts %s for %s; it %s", w.id, r.from.name, w.fate)
+	s.world.checkSubmission(w, s.works)
+	s.works = append(s.works, w)
+	r.from.submitted.Store(true)
+	return w
+}
+
+// find returns the work that the request names, if its sender may see it.
+func (s *server) find(r *request, id string) *work {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range s.works {
+		if w.id == id && (!s.isPrivate() || slices.Contains(w.sessions, r.session)) {
+			return w
+		}
+	}
+	return nil
+}
+
+func (s *server) isPrivate() bool { return s.world.style == legacy && s.world.private }
+
+func (s *server) all() []*work {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.works)
+}
+
+// finish holds the request until the work has ended, and answers with its result.
+func finish(ctx context.Context, r *request, w *work) object {
+	if !pause(ctx, forever, w.done) {
+		return nil
+	}
+	if f := w.ending(); f == fails || f == cancelled {
+		return r.frame("error", w.failure())
+	}
+	return r.frame("result", w.result())
+}
+
+// news is a stream of notifications about w: true ones, repeated ones, ones that
+// are out of date, and ones about somebody else's success.
+func (s *server) news(ctx context.Context, r *request, w func() *work, method string, describe func(*work) object) events {
+	return func() object {
+		for {
+			dice := r.from.dice("news")
+			if !pause(ctx, upTo(dice, 2*max(s.world.poll, time.Second)), nil) {
+				return nil
+			}
+			about := w()
+			if about == nil {
+				continue
+			}
+			params := describe(about)
+			switch dice.IntN(4) {
+			case 0:
+				s.world.reach("fault: stale notification")
+				params = object{"taskId": about.id, "status": "working"}
+			case 1:
+				s.world.reach("fault: foreign notification")
+				params = object{"taskId": "foreign", "status": "completed", "result": text("foreign")}
+			}
+			return notification(method, params)
+		}
+	}
+}
+
+func text(s string) object { return object{"content": []object{{"type": "text", "text": s}}} }

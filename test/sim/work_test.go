@@ -1,0 +1,104 @@
+package sim
+
+import (
+	"sync"
+	"time"
+)
+
+// A work is what a submission starts on the server.
+type work struct {
+	id, scene, idempotencyKey string
+	sessions                  []string // guarded by the server
+	takes, poll               time.Duration
+	done                      chan struct{}
+
+	mu     sync.Mutex
+	fate   fate
+	asking bool
+	ended  bool
+}
+
+func newWork(id string, s scenario, f fate) *work {
+	if f == cancelled && s.shape == plain {
+		f = fails // a call has no other way to say it
+	}
+	w := &work{id: id, takes: s.takes, poll: s.poll, fate: f, asking: s.shape == taskAsks, done: make(chan struct{})}
+	if !w.asking {
+		w.proceed()
+	}
+	return w
+}
+
+func (w *work) proceed() {
+	f := w.fate
+	time.AfterFunc(w.takes, func() { w.end(f) })
+}
+
+func (w *work) answer() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.asking {
+		w.asking = false
+		w.proceed()
+	}
+}
+
+func (w *work) end(f fate) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.ended {
+		w.fate, w.ended, w.asking = f, true, false
+		close(w.done)
+	}
+}
+
+// ending is empty while the work goes on.
+func (w *work) ending() fate {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.ended {
+		return ""
+	}
+	return w.fate
+}
+
+func (w *work) status() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case w.asking:
+		return "input_required"
+	case !w.ended:
+		return "working"
+	case w.fate == fails:
+		return "failed"
+	case w.fate == cancelled:
+		return "cancelled"
+	}
+	return "completed"
+}
+
+// task describes the work under an era's name for the poll interval.
+func (w *work) task(pollField string) object {
+	task := object{"taskId": w.id, "status": w.status()}
+	if w.poll > 0 {
+		task[pollField] = w.poll.Milliseconds()
+	}
+	return task
+}
+
+// output is in the result of this work and of no other.
+func (w *work) output() string { return "output of " + w.id + "." }
+
+func (w *work) result() object {
+	result := text(w.output())
+	result["isError"] = w.ending() == isError
+	return result
+}
+
+func (w *work) failure() object { return object{"code": -32603, "message": w.id + " broke"} }
+
+var question = object{
+	"mode": "form", "message": "Go on?",
+	"requestedSchema": object{"type": "object", "properties": object{"approved": object{"type": "boolean"}}},
+}
