@@ -45,6 +45,9 @@ func stormyDay(style style) scenario {
 		style: style, shape: handle, fates: []fate{succeeds}, takes: 24 * time.Hour,
 		poll: 5 * time.Second, pushes: true, retryFor: 5 * time.Minute,
 	}
+	if testing.Short() {
+		s.poll = time.Minute
+	}
 	for hour := range 24 {
 		s.outages = append(s.outages, outage{
 			from: time.Duration(hour)*time.Hour + 30*time.Minute, lasts: 4 * time.Minute, fault: dayFaults[hour%len(dayFaults)],

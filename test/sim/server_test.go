@@ -106,9 +106,10 @@ func (s *server) submit(r *request) *work {
 		}
 	}
 	n := len(s.works)
-	w := newWork(fmt.Sprint("job_", n+1), s.world.scenario, s.world.fates[n%len(s.world.fates)])
+	f := s.world.fates[n%len(s.world.fates)]
+	w := newWork(fmt.Sprint("job_", n+1), s.world.scenario, f)
 	w.scene, w.idempotencyKey, w.sessions = r.Params.Arguments.Scene, key, []string{r.session}
-	s.world.logf("the server starts %s for %s; it %s", w.id, r.from.name, w.fate)
+	s.world.logf("the server starts %s for %s; it %s", w.id, r.from.name, f)
 	s.world.checkSubmission(w, s.works)
 	s.works = append(s.works, w)
 	r.from.submitted.Store(true)
