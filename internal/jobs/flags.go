@@ -21,7 +21,7 @@ type flags struct {
 }
 
 var (
-	errorKeys = []string{"error", "errormessage", "errormsg", "errorresult", "failurereason", "failreason", "failure", "exception"}
+	errorKeys = []string{"error", "errormessage", "errormsg", "errorresult", "failurereason", "failreason", "failure", "failuremessage", "exception", "err"}
 	exitKeys  = []string{"exitcode", "returncode", "exitstatus", "exit", "rc"}
 )
 
@@ -87,8 +87,10 @@ func (f *flags) readValue(key string, ws []string, v any) {
 		f.complains = f.complains || !blank(v)
 	case name == "signal":
 		f.failed = f.failed || strings.HasPrefix(scalar(v), "SIG")
-	case name == "errors":
+	case name == "errors" || name == "errorcode":
 		f.blemished = f.blemished || !blank(v)
+	case name == "message":
+		f.blemished = f.blemished || saysJobFailed().MatchString(clip(scalar(v)))
 	case slices.Contains(ws, "eta"):
 		f.partial = f.partial || n > 0
 	case wordSet(" progress percent percentage ").hasAny(ws):

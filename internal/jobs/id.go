@@ -73,10 +73,11 @@ func matchKey(key string, l level, poll *tool, p param, s *subject) int {
 	switch {
 	case name == last(poll.words)+want:
 		return scoreToolAndName
-	case name == want, l.key+name == want, len(p.words) > 1 && len(ws) > len(p.words) && strings.HasSuffix(name, want) && strings.Contains(key, " "):
+	case name == want, name+"s" == want, l.key+name == want, len(p.words) > 1 && len(ws) > len(p.words) && strings.HasSuffix(name, want) && strings.Contains(key, " "):
 		return scoreName
-	case name == "name" && len(p.words) > 1 && last(p.words) == "name":
-		return scoreUUID
+	case len(p.words) > 1 && wordSet(" name number arn ").has(last(p.words)) &&
+		(name == last(p.words) || name+last(p.words) == want && hasDigit(scalar(l.object[key]))):
+		return scoreUUID // either half of build_number
 	case !(idWords + jobNouns + " handle ticket ").has(last(p.words)):
 		return 0
 	case !idWords.has(last(ws)):
@@ -114,7 +115,7 @@ func idInProse(text string, p param, s *subject) (string, certainty) {
 	after := func(label string) []string {
 		var found []string
 		for _, m := range regexp.MustCompile(`(?i)\b(?:`+label+`)`+value).FindAllStringSubmatch(text, -1) {
-			if strings.ContainsAny(m[1], "0123456789") && !strings.Contains(m[1], "://") || idLike(m[1]) {
+			if hasDigit(m[1]) && !strings.Contains(m[1], "://") || idLike(m[1]) {
 				found = append(found, m[1])
 			}
 		}
@@ -128,7 +129,12 @@ func idInProse(text string, p param, s *subject) (string, certainty) {
 	}
 	nouns := strings.Join(append([]string{"job", "task"}, s.nouns...), "|")
 	for _, label := range []string{`(?:` + nouns + `)[ _-]?id`, `id`, nouns} {
-		if id := only(after(label)); id != "" {
+		id := only(after(label))
+		switch {
+		case id == "":
+		case len(p.words) > 1 && id == only(after(p.words[len(p.words)-2])): // "pipeline #7", for pipeline_id
+			return id, byName
+		default:
 			return id, byKind
 		}
 	}
@@ -144,9 +150,11 @@ func idLikeWords(text string) []string {
 
 // idLike reports whether a word looks made by a machine.
 func idLike(word string) bool {
-	return len(word) >= 8 && strings.ContainsAny(word, "0123456789") && !strings.ContainsAny(word, " ./=:") &&
+	return len(word) >= 8 && hasDigit(word) && !strings.ContainsAny(word, " ./=:") &&
 		(digits(word) || !timestamp().MatchString(word))
 }
+
+func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
 
 func digits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 

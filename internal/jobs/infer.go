@@ -74,7 +74,10 @@ func (p poller) sibling(t *tool) bool {
 
 // covers reports whether the nouns name nothing but the poller's jobs.
 func (p poller) covers(nouns []string) bool {
-	own := slices.Concat(p.tool.nouns(), p.id.words)
+	own := slices.Concat(p.tool.words, p.id.words)
+	if len(p.id.words) > 1 { // the argument tells get_query_result(task_id) from another thing's tool
+		nouns = (readVerbs + changeVerbs).drop(nouns)
+	}
 	// With an argument as vague as "id", cancel_build is not for what get_job reads.
 	vague := len(p.id.words) == 1 && jobNouns.hasAny(own)
 	return !slices.ContainsFunc(nouns, func(w string) bool {

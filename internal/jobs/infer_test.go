@@ -56,8 +56,8 @@ func TestAnnotations(t *testing.T) {
 		tools[0].Annotations = json.RawMessage(tt.onCreate)
 		tools[1].Annotations, tools[1].Description = json.RawMessage(tt.onPoll), tt.description
 		s, _ := NewServer(tools, nil)
-		if plan, _ := s.Plan("submit", true); (plan != nil) != tt.want || s.HasJobs() != tt.want {
-			t.Errorf("%+v: plan = %v, HasJobs = %v", tt, plan, s.HasJobs())
+		if _, err := s.Plan("submit", true); (err == nil) != tt.want || s.HasJobs() != tt.want {
+			t.Errorf("%+v: Plan: %v, HasJobs = %v", tt, err, s.HasJobs())
 		}
 	}
 }
@@ -111,6 +111,34 @@ func TestInferredCalls(t *testing.T) {
 		{
 			name: "a result, and never a download", tools: pollTools + " get_job_result(job_id*) download_job(job_id*) delete_job(job_id*)",
 			created: `{"job_id":"j1"}`, calls: []string{`get_job_status{"job_id":"j1"}`, `get_job_result{"job_id":"j1"}`},
+		},
+		{
+			name: "a verb that is another thing's name", tools: "x_agent(prompt*) x_agent_status(id*) x_monitor_get(id*)",
+			created: `{"id":"a1"}`, calls: []string{`x_agent_status{"id":"a1"}`},
+		},
+		{
+			name: "a verb that is the job's name", tools: "submit(sql*) check_status(task_id*) get_query_result(task_id*)",
+			created: `{"task_id":"t1"}`, calls: []string{`check_status{"task_id":"t1"}`, `get_query_result{"task_id":"t1"}`},
+		},
+		{
+			name: "the noun before the id", tools: "create_flow(ref*) get_flow(flow_id*) get_flow_job(job_id*)",
+			created: "Made flow #31.", calls: []string{`get_flow{"flow_id":"31"}`},
+		},
+		{
+			name: "not another tool's status tool", tools: "compose(prompt*) task_status(task_id*) to_midi(task_id*) midi_status(task_id*)",
+			created: `{"task_id":"t1"}`, calls: []string{`task_status{"task_id":"t1"}`},
+		},
+		{
+			name: "the first half of the argument's name", tools: "submit(prompt*) operation_status(operation_name*)",
+			created: "**Operation:** `ops/7`", calls: []string{`operation_status{"operation_name":"ops/7"}`},
+		},
+		{
+			name: "the second half, within a slug", tools: "start_build(line_slug*) get_build(line_slug*,build_number*)",
+			args: `{"line_slug":"l"}`, created: `{"id":"x","number":4}`, calls: []string{`get_build{"build_number":"4","line_slug":"l"}`},
+		},
+		{
+			name: "one of several ids", tools: "submit(prompt*) job_status(job_ids*)",
+			created: `{"job_id":"j1"}`, calls: []string{`job_status{"job_ids":"j1"}`},
 		},
 		{
 			name: "a URL for each step", tools: "enqueue(model*) status(url*) result(url*)",
@@ -170,6 +198,10 @@ func TestStart(t *testing.T) {
 		{pollTools, "", "Thanks, we have it.", "unfollowable", "plain"},
 		{"add(a*) get_job_status(job_id*)", "", "7", "plain", "plain"},
 		{notes, "", `{"note_id":"n1","status":"open"}`, "working", "plain"},
+		{pollTools, "", "State: pending", "unfollowable", "unfollowable"},
+		{pollTools, "", "Your work was accepted.", "unfollowable", "unfollowable"},
+		{"create_order(item*) get_order(order_id*)", "", `{"id":"o1","status":"created"}`, "working", "plain"},
+		{"create_flow(ref*) get_flow(flow_id*) cancel_flow(flow_id*)", "", `{"id":"f1","status":"created"}`, "working", "working"},
 		{two, "", `{"id":"x1"}`, "unfollowable", "unfollowable"},
 		{named, `{"job_name":"ci"}`, `{"job_name":"ci","status":"queued"}`, "unfollowable", "unfollowable"},
 	} {
@@ -186,6 +218,34 @@ func TestStart(t *testing.T) {
 			if got != want {
 				t.Errorf("%s (strict %v): %s, want %s", tt.reply, strict, got, want)
 			}
+		}
+	}
+}
+
+func TestStartWithNothingToPoll(t *testing.T) {
+	for _, tt := range []struct {
+		tool, reply string
+		open        bool
+	}{
+		{"render", `{"job_id":"j1","status":"queued"}`, true},
+		{"submit", `{"job_id":"j1"}`, true},
+		{"run_tests", `{"run_id":"r1","passed":10}`, false},
+		{"create_order", `{"order_id":"o1","status":"pending"}`, false},
+		{"start_timer", "Started.", false},
+	} {
+		plan, _ := newServer(t, tt.tool+"()", "").Plan(tt.tool, true)
+		if j, _, err := plan.Start(nil, result(tt.reply), false); j != nil || (err != nil) != tt.open || len(plan.Defaults()) > 0 {
+			t.Errorf("%s answers %s: job %v, error %v", tt.tool, tt.reply, j, err)
+		}
+	}
+}
+
+func TestEventsError(t *testing.T) {
+	j, _ := newServer(t, pollTools+" get_job_logs(job_id*)", "").Job("j1")
+	for reply, again := range map[string]bool{"!Logging is off for this plan": false, "!Rate limit reached": true} {
+		server := &script{replies: []string{reply}}
+		if raw, err := j.Events(t.Context(), server.call); (err != nil) != again || (raw == nil) != again {
+			t.Errorf("%s: %s, %v", reply, raw, err)
 		}
 	}
 }

@@ -73,11 +73,14 @@ func (j *Job) fetch(ctx context.Context, call Caller, path string, s *step) (jso
 		return nil, err
 	}
 	r, err := send(ctx, call, path, t, args, false)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case r.isError:
-		return nil, refusal(r)
+	}
+	// Any other error is the tool's answer, and asking again would not change it.
+	if r.isError {
+		if err := refusal(r); err.Auth || err.NotFound || r.passing() {
+			return nil, err
+		}
 	}
 	return r.raw, nil
 }

@@ -1,6 +1,9 @@
 package jobs
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A level is an object of a reply that may describe the job: the reply itself,
 // or one reached through envelopes. Rows of a list and echoed input are not levels.
@@ -48,6 +51,21 @@ func (r *reply) names(id string) bool {
 	return slices.ContainsFunc(r.levels(s), func(l level) bool { return s.heldBy(l.object) })
 }
 
+// otherID returns the id of another job, if the reply gives that beside a status
+// and under the name of the poll's argument. Ids may come back longer or shorter.
+func (r *reply) otherID(s *subject, argument string) string {
+	if r.names(s.id) {
+		return ""
+	}
+	for _, l := range r.levels(s) {
+		id := scalar(member(l.object, fold(argument)))
+		if !strings.Contains(fold(id), fold(s.id)) && !strings.Contains(fold(s.id), fold(id)) && len(stateWords(l.object, s)) > 0 {
+			return id
+		}
+	}
+	return ""
+}
+
 // levels returns the reply's levels, outermost first.
 func (r *reply) levels(s *subject) []level {
 	all := r.outermost(s)
@@ -69,7 +87,7 @@ func (r *reply) outermost(s *subject) []level {
 	if v == nil {
 		var prose string
 		prose, v = splitJSON(r.text)
-		if found := labels(prose); len(found) > 0 {
+		if found := labels(prose, s); len(found) > 0 {
 			all, payload = []level{{object: found}}, len(stateWords(found, s)) > 0
 		}
 	}

@@ -79,6 +79,9 @@ func (j *Job) ask(ctx context.Context, call Caller, waits, block bool) (*reply, 
 	if r.isError {
 		got = j.readError(r, got, waits)
 	}
+	if waits && got.meaning == errored && !r.names(j.id) && saysTimedOut().MatchString(r.complaint()) {
+		got = reading{meaning: expired, word: "timed out"} // the slice's end, told as an error
+	}
 	return r, got, ctx.Err()
 }
 
@@ -93,6 +96,9 @@ func (j *Job) conclude(ctx context.Context, call Caller, r *reply, got reading) 
 	case refused:
 		err := refusal(r)
 		err.NotFound = err.NotFound || missing().MatchString(got.word)
+		if d := j.driver; d.State.given() && !d.builtin && !r.isError {
+			err.Message = `the profile's "state" finds no status in the reply: ` + err.Message
+		}
 		return Look{}, err
 	case errored:
 		if j.blamesJob(r, got) {
@@ -163,9 +169,13 @@ func (j *Job) finish(ctx context.Context, call Caller, r *reply, got reading) (L
 			return Look{Status: Working, Word: late.word, PollAfter: j.pollAfter(ctx, r)}, nil
 		case late.meaning != silent:
 			// Some servers tell of a failure only by refusing the result.
-			if err := refusal(r); late.meaning == unfinished || err.Auth || r.passing() || !j.doubted("result refused", errorLooks, errorTime) {
+			err := refusal(r)
+			if late.meaning == unfinished || err.Auth || r.passing() || !j.doubted("result refused", errorLooks, errorTime) {
 				err.NotFound = false // the job is there
 				return Look{}, err
+			}
+			if err.NotFound { // the result has expired, or the tool is for something else
+				return Look{}, unfollowable(r, `job %s has ended as %q, but %s does not find it; name its tool under "result" in a profile`, j.id, got.word, t.Name)
 			}
 			return j.ending(ctx, r, got), nil
 		}

@@ -11,8 +11,8 @@ func (p *Plan) likelyJob(d *driver, r *reply, got reading) bool {
 	case mentions(r.text, poll), poll.role() >= roleWait:
 		return true
 	case got.meaning == unfinished:
-		return poll.aboutJobs() || jobNouns.hasAny(param.words) || !wordSet(" new created accepted ").has(fold(got.word))
-	case !slices.Contains(p.create.words, "create") && (submitVerbs + " run execute generate ").hasAny(p.create.words):
+		return poll.aboutJobs() || d.Cancel != nil || jobNouns.hasAny(param.words) || !wordSet(" new created accepted ").has(fold(got.word))
+	case p.create.startsWork():
 		return true
 	case got.word != "" && got.meaning <= unknown && !callWord(got.word):
 		return false // a to-do item is "open"
@@ -20,42 +20,50 @@ func (p *Plan) likelyJob(d *driver, r *reply, got reading) bool {
 	return (poller{tool: poll, id: param}).plain() || saysSubmitted().MatchString(r.opening())
 }
 
+// submits reports whether the tool's name says that it hands work in. "Create" is as often said of a record.
+func (t *tool) submits() bool {
+	return !slices.Contains(t.words, "create") && submitVerbs.hasAny(t.words)
+}
+
+// startsWork reports whether the tool's name speaks of work, which it may also finish.
+func (t *tool) startsWork() bool {
+	return t.submits() || wordSet(" run execute generate ").hasAny(t.words) && !slices.Contains(t.words, "create")
+}
+
 // explain decides what a reply without a usable id is: nil means a final result.
 func (p *Plan) explain(args map[string]any, r *reply, strict bool, cause error) error {
 	if previewed(args, r) {
 		return nil
 	}
-	if cause != nil && (strict || p.driver != nil) {
+	if cause != nil {
 		return cause
 	}
 	named := p.driver != nil && p.driver.creates(p.create.Name)
 	expected := strict || named
 	got := new(Profile).readState(r, nil, ofEither)
-	opening := r.opening()
+	submitted := saysSubmitted().MatchString(r.opening())
+	pollable := slices.ContainsFunc(p.pollers, poller.plain)
 
 	var open bool // there may be work that nobody would wait for
 	switch {
 	case got.meaning >= errored && expected:
 		return unfollowable(r, "%s gave no job id, and its reply tells of a failure: %s", p.create.Name, clip(r.message()+" "+got.word))
 	case got.meaning == unfinished:
-		open = expected || hasHandle(r, true) || p.driver == nil && p.pollers[0].plain() && r.json != nil ||
+		open = expected || hasHandle(r, true) || pollable && (!got.prose || p.create.startsWork()) ||
 			p.driver != nil && wordSet(" queued inqueue inprogress processing running ").has(fold(got.word))
 	case got.meaning == succeeded && !callWord(got.word) && !hasHandle(r, true), r.media:
 		open = false
 	case !expected:
-		open = cause != nil || hasHandle(r, true) && saysSubmitted().MatchString(opening)
+		open = hasHandle(r, true) && (submitted || p.create.submits()) || submitted && pollable && p.create.startsWork() && len(r.text) < 400
 	case got.meaning == succeeded && r.json == nil:
-		open = saysSubmitted().MatchString(opening)
+		open = submitted
 	default:
 		terse := r.json == nil && len(r.text) < 400 || len(findArtifacts(r)) == 0 && len(r.text) < 100 && len(r.raw) < 400
-		open = got.meaning > succeeded || hasHandle(r, false) || len(r.text) < 1000 && saysSubmitted().MatchString(opening) ||
+		open = got.meaning > succeeded || hasHandle(r, false) || len(r.text) < 1000 && submitted ||
 			terse && (named || submitVerbs.hasAny(p.create.words))
 	}
-	switch {
-	case !open:
+	if !open {
 		return nil
-	case cause != nil:
-		return cause
 	}
 	return unfollowable(r, `%s may have started a job, but its reply has no id that a poll tool takes; say where it is under "id" in a profile`, p.create.Name)
 }

@@ -15,7 +15,8 @@ type Plan struct {
 }
 
 // Plan is made before submitting. It returns nil, nil if the call is not a job.
-// With infer, it returns [*Unfollowable] if no tool could safely poll one.
+// With infer, it returns [*Unfollowable] if no tool could safely poll one. A caller
+// that submits regardless still has a Plan, to tell a result from work left running.
 func (s *Server) Plan(tool string, infer bool) (*Plan, error) {
 	if len(s.known) == 0 && !infer {
 		return nil, nil
@@ -45,11 +46,11 @@ func (s *Server) Plan(tool string, infer bool) (*Plan, error) {
 	if !ok {
 		cached, _ = s.plans.LoadOrStore(tool, s.pollers(create))
 	}
-	pollers := cached.([]poller)
-	if len(pollers) == 0 {
-		return nil, unfollowable(nil, `no tool of the server is clearly a safe way to poll what %s starts; name one under "status" in a profile`, tool)
+	plan := &Plan{server: s, create: create, pollers: cached.([]poller)}
+	if len(plan.pollers) == 0 {
+		return plan, unfollowable(nil, `no tool of the server is clearly a safe way to poll what %s starts; name one under "status" in a profile`, tool)
 	}
-	return &Plan{server: s, create: create, pollers: pollers}, nil
+	return plan, nil
 }
 
 // asksAboutJobs reports whether the tool reads, lists or ends work rather than starting it.
@@ -75,7 +76,7 @@ func (p *Plan) Defaults() map[string]json.RawMessage {
 		}
 		return defaults
 	}
-	if !p.pollers[0].plain() {
+	if len(p.pollers) == 0 || !p.pollers[0].plain() {
 		return nil
 	}
 	// A create that returns at once gives the handle before anything can be lost.

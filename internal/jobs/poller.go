@@ -34,7 +34,12 @@ func (p poller) preference() int {
 	return n
 }
 
-func (p poller) score() int { return 4*p.kinship + p.preference() }
+func (p poller) score() int {
+	if p.taken {
+		return p.preference() - 4
+	}
+	return 4*p.kinship + p.preference()
+}
 
 // pollers lists the ways to poll what create starts, or with nil any job, likeliest first.
 func (s *Server) pollers(create *tool) []poller {

@@ -14,10 +14,21 @@ var (
 	saysError        = pattern(`\b(error|exception)\b`)
 	saysFinished     = pattern(`(^\W*|\b(is|has|was|been|job|task|run|generation|successfully)\W+)(completed?|finished|succeeded|done)\b`)
 	saysSuccess      = pattern(`^\W*success\b.*(https?://|\bsaved\b)`)
-	hedges           = pattern(`\b(not|no|never|when|once|until|will|if|after|partial\w*|but|steps?|stage)\b|n't|\d ?(of|/) ?\d`)
+	hedges           = pattern(`\b(not|no|never|when|once|until|will|if|after|partial\w*|but|steps?|stage)\b|n't|\d ?(of|/) ?\d|\bat:|\b(exit|code):? -?[1-9]|[1-9]\d* errors?`)
 	saysTimedOut     = pattern(`timed.?out|time.?out|deadline`)
 	saysSubmitted    = pattern(`\b(submitted|queued|enqueued|started|triggered|accepted|scheduled|initiated|launched|dispatched|background|asynchronous\w*|in progress|pending|processing|poll|check (back|the status|status|on))\b`)
 )
+
+var oneWord = pattern(`^\s*"?([a-z_]{2,30})"?\s*$`)
+
+// loneWord reads a text that is nothing but a status word.
+func loneWord(text string) reading {
+	m := oneWord().FindStringSubmatch(text)
+	if m == nil || callWord(m[1]) || interpret(m[1]) == unknown {
+		return reading{}
+	}
+	return reading{meaning: interpret(m[1]), word: m[1], prose: true}
+}
 
 // readProse reads the opening line of a reply that has no status field. Later
 // lines may be the job's own output, where any word can appear.

@@ -34,6 +34,12 @@ func (j *Job) read(ctx context.Context, r *reply, t *tool) (reading, error) {
 		if got.meaning == ready && ran && !callWord(got.word) && (voice == ofJob || !got.atTop) {
 			got.meaning = succeeded
 		}
+		if verdict(got.meaning) {
+			_, p := d.idParam()
+			if other := r.otherID(s, p.name); other != "" {
+				got = reading{meaning: unknown, word: got.word + ", of job " + head(other, 200)}
+			}
+		}
 		return got, nil
 	}
 	v, err := d.State.value(ctx, r.input(), j.vars())

@@ -25,13 +25,15 @@ const (
 		"retry rerun rebuild redeploy restart resubmit resume continue remix apply approve reject publish close archive move finalize pause "
 	// nounVerbs name the work in run_status and start it in run_query.
 	nounVerbs wordSet = " run build deploy export import upload download render scan crawl search train convert sync report process test release "
-	readVerbs wordSet = " get check poll describe fetch retrieve query show read view inspect lookup peek track monitor list tail " + waitWords
+	readVerbs wordSet = plainReads + " check poll query view lookup peek track monitor tail "
+	// plainReads are never nouns.
+	plainReads wordSet = " get describe fetch retrieve show read inspect list " + waitWords
 
 	waitWords   wordSet = " wait await "
 	statusWords wordSet = " status state progress poll "
 	resultWords wordSet = " result results output outputs "
 	eventWords  wordSet = " events logs log "
-	fillerWords wordSet = " for by of to the a from with via and or id until info details detail mcp api tool completion complete done "
+	fillerWords wordSet = " for by of to the a from with via and or id until info details detail mcp api tool async completion complete done "
 
 	// jobNouns are names for a piece of running work, whatever its subject.
 	jobNouns wordSet = " job jobs task tasks run runs operation operations execution executions request requests " +
@@ -109,8 +111,11 @@ func (t *tool) admitsWriting() bool {
 
 // nouns are the words of the name that say what the tool is about.
 func (t *tool) nouns() []string {
-	const verbs = readVerbs + changeVerbs + cancelVerbs + statusWords + resultWords + fillerWords
-	nouns := verbs.drop(t.words)
+	verbs := plainReads + cancelVerbs
+	if !verbs.hasAny(t.words) { // a name has one verb, so monitor_get is about a monitor
+		verbs = readVerbs + changeVerbs
+	}
+	nouns := (verbs + statusWords + resultWords + fillerWords + " check ").drop(t.words)
 	if eventWords.has(last(nouns)) {
 		nouns = nouns[:len(nouns)-1]
 	}
@@ -119,7 +124,7 @@ func (t *tool) nouns() []string {
 
 const (
 	idWords     wordSet = " id uuid guid uid pid "
-	handleWords         = idWords + " token handle key arn url uri name number ref reference ticket sid "
+	handleWords         = idWords + " token handle key arn url uri name number ref reference ticket sid slug "
 	secretWords wordSet = " secret password passwd credential credentials auth authorization apikey api access bearer private cookie "
 	// scopeWords end the names of arguments that say where a job lives.
 	scopeWords wordSet = " id region profile project workspace org organization account tenant namespace env environment host cluster " +

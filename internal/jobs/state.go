@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // A reading is what one reply says of a job.
@@ -41,7 +42,8 @@ const (
 	stateKeys   wordSet = " status state statuses "
 	stateScopes         = jobNouns + " final terminal current overall life cycle lifecycle "
 	// otherScopes mark the status of something that is not the job.
-	otherScopes wordSet = " wait delivery http previous prev old webhook callback payment billing desired target requested connection server api cache step check "
+	otherScopes wordSet = " wait delivery http previous prev old webhook callback payment billing desired target requested connection server api cache step check " +
+		"error failed unable could cannot " // as in "Error getting the status: timeout"
 )
 
 // rankKey says whether a member holds a status, by its name.
@@ -88,7 +90,7 @@ func stateWords(object map[string]any, s *subject) []stateWord {
 				continue
 			}
 			// "result" more often holds the output than a verdict.
-			if text == "" || fold(key) == "result" && (len(text) > 20 || len(words(text)) > 2 || !verdict(interpret(text))) {
+			if text == "" || fold(key) == "result" && (len(text) > 20 || len(words(text)) > 2 || !verdict(interpret(text)) && !strings.HasPrefix(fold(text), "partial")) {
 				continue
 			}
 			found = append(found, stateWord{head(text, 200), rank, stateKeys.has(fold(key))})
@@ -105,7 +107,10 @@ func (p *Profile) readState(r *reply, s *subject, v voice) reading {
 	got, enveloped := p.readWords(levels, s, v)
 	seen := readFlags(levels, s)
 	if got.meaning == silent && r.json == nil {
-		if got = readProse(r.text, s); got.meaning != silent && got.meaning != succeeded {
+		if got = loneWord(r.text); got.meaning == silent || r.isError {
+			got = readProse(r.text, s)
+		}
+		if got.meaning != silent && got.meaning != succeeded {
 			return got
 		}
 	}
@@ -117,6 +122,9 @@ func (p *Profile) readState(r *reply, s *subject, v voice) reading {
 	// "success" is also what a server says of a call, with the job's state in prose beside it.
 	if got.atTop && v != ofJob && callWord(got.word) || enveloped {
 		if said := readProse(r.message(), s); said.meaning > unknown {
+			return said
+		}
+		if said := loneWord(scalar(member(levels[0].object, "data", "result"))); said.meaning > unknown {
 			return said
 		}
 		if seen.partial {
@@ -177,6 +185,8 @@ func (p *Profile) readWords(levels []level, s *subject, v voice) (got reading, e
 		return outcome, false
 	case state.atTop && v != ofJob && callWord(state.word) && (weak.meaning > unknown || weak.meaning > ready && !weak.atTop):
 		return weak, false // an envelope's "success" yields even to a phase
+	case state.meaning == succeeded && weak.meaning == unfinished && stageWords.has(fold(state.word)):
+		state.meaning = unknown // the phase may be the next one, or left over from the last
 	}
 	return state, false
 }

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"slices"
 	"testing"
 	"time"
 )
@@ -30,6 +31,9 @@ func TestOneReply(t *testing.T) {
 			"state: exited\nexit code: 0",
 			"Here it is:\n```json\n{\"status\":\"finished\"}\n```",
 			"Job j-42 has completed.",
+			"Job j-42 status: completed\n\n# Report\nStatus: failed",
+			`{"job_id":"jobs/j-42","status":"done"}`,
+			`{"status":"completed","stage":"uploading"}`,
 		},
 		"failed": {
 			`{"success":true,"status":"failed"}`,
@@ -52,6 +56,8 @@ func TestOneReply(t *testing.T) {
 			`!{"job_id":"j-42","status":"FAILED"}`,
 			"Status: completed\nOutput:\nhello\nExit code: 3",
 			"Job j-42 failed: network unreachable",
+			"Job j-42 status: failed\n\n# Report\nStatus: completed",
+			"failed", "State: OUT_OF_MEMORY",
 		},
 		"cancelled": {
 			`{"status":"canceled"}`, `{"status":"ABORTED"}`, `{"status":"stopped"}`,
@@ -67,7 +73,10 @@ func TestOneReply(t *testing.T) {
 			`{"status":"success","clip":{"status":"running"}}`,
 			`{"status":"success","data":[{"id":"j-7","state":"done"},{"id":"j-42","state":"running"}]}`,
 			`[{"id":"j-7","status":"done"}]`,
-			"Completed 3/10",
+			`{"job_id":"j-7","status":"done"}`,
+			`{"status":"processed","stage":"uploading"}`,
+			`{"status":"success","data":"running"}`,
+			"Completed 3/10", "Finished at: None", "Job j-42 finished (exit 1)", "Job j-42 completed with 3 errors",
 			`{"status":"success","message":"The job is still running"}`,
 			`{"status":"COMPLETED","result":{"id":"j-42","why":"no worker"}}`,
 			`{"status":"COMPLETED","result":{"building":true}}`,
@@ -91,6 +100,8 @@ func TestOneReply(t *testing.T) {
 			"!Request failed with status code 500",
 			"!The database is currently restarting",
 			"Error processing your request",
+			"Error getting job status: Request failed",
+			"!failed",
 			"Failed to get the status of job j-42",
 		},
 		"not found": {`{"status":"not_found"}`, `!{"error":{"code":"job_not_found"}}`, "Job j-42 not found", "!HTTP 404"},
@@ -99,6 +110,9 @@ func TestOneReply(t *testing.T) {
 			`{"status":"zorp","terminal":true}`,
 			`{"status":"zorp","done":true}`,
 			`{"status":"partial_success"}`,
+			`{"status":"completed","result":"partiallySucceeded"}`,
+			`{"status":"finished","error_code":"E42"}`,
+			`{"status":"completed","message":"The job failed."}`,
 			`{"status":"completed","errors":["page 3"]}`,
 			`{"status":"completed","test_status":"failed"}`,
 			`{"status":"completed","conclusion":"neutral"}`,
@@ -125,6 +139,8 @@ func TestRepliesOverTime(t *testing.T) {
 		{name: "an unknown word with a flag", replies: []string{`{"status":"zorp","terminal":false}`}, want: "working"},
 		{name: "an unknown stage", replies: []string{`{"status":"zorp"}`, `{"status":"done"}`}, want: "completed"},
 		{name: "ready after running", replies: []string{`{"status":"running"}`, `{"status":"ready"}`}, want: "completed"},
+		{name: "ready as a lone word", replies: []string{"processing", "ready"}, want: "completed"},
+		{name: "another job's ending", replies: []string{`{"job_id":"j-7","status":"failed"}`}, want: "unfollowable"},
 		{name: "ready after queued", replies: []string{`{"status":"queued"}`, `{"status":"ready"}`}, want: "unfollowable"},
 		{name: "an error that stays", replies: []string{`{"status":"error","error":"bad mesh"}`}, want: "failed"},
 		{name: "an error that passes", replies: []string{`{"status":"error","error":"oops"}`, `{"status":"done"}`}, want: "completed"},
@@ -142,6 +158,11 @@ func TestRepliesOverTime(t *testing.T) {
 			replies: []string{"!Timed out after 50000 ms", `{"status":"done"}`}, want: "completed",
 			calls: []string{`wait_for_job{"job_id":"j-42","timeout_ms":50000}`},
 		},
+		{
+			name: "a slice that times out with the status error", tools: "submit_job(prompt*) get_job_check(job_id*) wait_for_job(job_id*)",
+			replies: []string{`{"status":"error","content":"Timed out"}`, `{"status":"done"}`}, want: "completed",
+			calls: []string{`wait_for_job{"job_id":"j-42"}`, `get_job_check{"job_id":"j-42"}`},
+		},
 		{name: "a timeout that never waits", tools: waitOnly, replies: []string{"!Timed out"}, want: "unfollowable"},
 		{
 			name: "the status tool says whose timeout it is", tools: pollTools + " wait_for_job(job_id*)",
@@ -154,6 +175,10 @@ func TestRepliesOverTime(t *testing.T) {
 		{
 			name: "a result that tells of failure", tools: pollTools + " get_job_result(job_id*)",
 			replies: []string{`{"status":"done"}`, `{"job_id":"j-42","exit_code":1}`}, want: "failed",
+		},
+		{
+			name: "a result that is not found is no failure", tools: pollTools + " get_job_result(job_id*)",
+			replies: slices.Repeat([]string{`{"status":"done"}`, "!Not found"}, errorLooks), want: "unfollowable",
 		},
 		{
 			name: "a result that is refused for good", tools: pollTools + " get_job_result(job_id*)",

@@ -63,13 +63,19 @@ var (
 const freeLabels = outputLabels + echoKeys + " prompt query command title description message "
 
 // labels reads "Label: value" pairs, up to the job's output. The first of a name wins.
-func labels(text string) map[string]any {
+func labels(text string, s *subject) map[string]any {
 	found := map[string]any{}
 	inOutput := false
 	for line := range strings.Lines(head(text, textLimit)) {
 		inOutput = inOutput || strings.HasPrefix(line, "#") && len(found) > 0 && outputLabels.has(fold(line))
 		for _, p := range pairs(line) {
-			if _, seen := found[p.name]; !seen && (!inOutput || slices.Contains(exitKeys, fold(p.name))) {
+			if s != nil && s.id != "" {
+				if _, rest, ok := strings.Cut(p.name, " "+s.id+" "); ok {
+					p.name = rest // "Job 7 status" is the status
+				}
+			}
+			earlier := member(found, fold(p.name))
+			if (earlier == nil || earlier == "") && (!inOutput || slices.Contains(exitKeys, fold(p.name))) {
 				found[p.name] = labelValue(p.value)
 			}
 			if name := last(words(p.name)); freeLabels.has(name) {

@@ -24,10 +24,12 @@ const (
 )
 
 const (
-	successWords wordSet = " success succeeded succeed successful successfully complete completed done finished passed fulfilled live deployed published processed generated "
+	successWords wordSet = " success succeeded succeed successful successfully complete completed done finished passed fulfilled live " + stageWords
+	// stageWords end a job on some servers, and only a stage of it on others.
+	stageWords   wordSet = " deployed published processed generated applied "
 	failureWords wordSet = " fail failed failure failures errors errored crashed rejected denied banned blacklisted moderated nsfw expired lost dead broken faulted " +
-		"unsuccessful unsuccessfully unstable invalid exception oom evicted exceeded fatal "
-	cancelWords wordSet = " cancelled canceled aborted revoked killed interrupted abandoned "
+		"unsuccessful unsuccessfully unstable invalid exception oom outofmemory evicted exceeded fatal "
+	cancelWords wordSet = " cancelled canceled aborted revoked killed interrupted abandoned discarded "
 	endWords    wordSet = " terminated stopped exited ended closed skipped deleted partial partially incomplete "
 	workWords   wordSet = " queued queue enqueued progress inprogress started submitted accepted created new scheduled received initiated dispatched " +
 		"triggered launched busy wait deferred delayed throttled stalled init staged prepared runnable "
@@ -69,7 +71,7 @@ func interpret(status string) meaning {
 		return cancelled
 	case whole == "error":
 		return errored
-	case (failureWords + " error ").hasAny(ws):
+	case (failureWords + " error ").hasAny(ws), failureWords.has(whole):
 		return failed
 	case strings.Contains(whole, "timeout") || strings.Contains(whole, "timedout"):
 		if wordSet(" poll polling wait client ").hasAny(ws) {
