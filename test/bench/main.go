@@ -1,0 +1,85 @@
+//go:build unix
+
+// Bench measures a release build of mcptask beside curl and the MCP Inspector's
+// command line, against one server that it starts on loopback. It needs curl,
+// and Node 22 for the Inspector, which it installs with npm.
+//
+//	go run ./test/bench [call push wait journal batch big]
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+)
+
+// A bench is one run of the benchmark. Its methods panic when they cannot measure.
+type bench struct {
+	dir     string
+	mcptask string
+	server  *server
+	states  int
+	full    machine // has 100,000 journal entries, once a part has needed them
+	missed  bool
+}
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) > 1 && os.Args[1] == launchCommand {
+		os.Exit(launch(os.Args[2:]))
+	}
+	if missed := run(os.Args[1:]); missed {
+		os.Exit(1)
+	}
+}
+
+func run(wanted []string) (missed bool) {
+	b := &bench{dir: must(os.MkdirTemp("", "mcptask-bench")), server: startServer()}
+	defer os.RemoveAll(b.dir)
+	defer b.server.Close()
+	b.build()
+	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	for _, part := range []struct {
+		name    string
+		measure func()
+	}{{"call", b.call}, {"push", b.push}, {"batch", b.batch}, {"big", b.big}, {"wait", b.wait}, {"journal", b.journal}} {
+		if len(wanted) == 0 || slices.Contains(wanted, part.name) {
+			part.measure()
+		}
+	}
+	return b.missed
+}
+
+func (b *bench) build() {
+	b.mcptask = filepath.Join(b.dir, "mcptask")
+	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", b.mcptask, "mcptask/cmd/mcptask")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	execute(cmd)
+}
+
+func (b *bench) atMost(what string, got, limit float64, detail string) {
+	b.report(what, got, "<=", limit, got <= limit, detail)
+}
+
+func (b *bench) atLeast(what string, got, limit float64, detail string) {
+	b.report(what, got, ">=", limit, got >= limit, detail)
+}
+
+func (b *bench) report(what string, got float64, relation string, limit float64, met bool, detail string) {
+	verdict := "ok"
+	if !met {
+		verdict, b.missed = "MISSED", true
+	}
+	fmt.Printf("%-46s %8.2f %s %-4g %-6s %s\n", what, got, relation, limit, verdict, detail)
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Panic(err)
+	}
+	return value
+}
