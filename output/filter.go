@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/itchyny/gojq"
+
+	"mcptask/internal/jsonx"
 )
 
 // maxResults keeps a filter that never ends from filling memory in Run.
@@ -21,9 +23,9 @@ type Filter struct {
 	code *gojq.Code
 	// fields are the only members of an input object that the expression can
 	// see; nil if that is not known.
-	fields []string
-	// picks is set if the expression is just .name, for the one name in fields.
-	picks bool
+	fields   []string
+	shortcut *shortcut // nil if there is none
+	identity bool
 }
 
 // Compile compiles a jq expression, in which env and $ENV are the process's
@@ -39,13 +41,15 @@ func Compile(expr string) (*Filter, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bad jq expression: %w", err)
 	}
+	return compile(query)
+}
+
+func compile(query *gojq.Query) (*Filter, error) {
 	code, err := gojq.Compile(query, gojq.WithEnvironLoader(os.Environ))
 	if err != nil {
 		return nil, fmt.Errorf("bad jq expression: %w", err)
 	}
-	f := &Filter{code: code, fields: visibleFields(query)}
-	f.picks = len(f.fields) == 1 && query.String() == "."+f.fields[0]
-	return f, nil
+	return &Filter{code: code, fields: visibleFields(query), shortcut: findShortcut(query), identity: isIdentity(query)}, nil
 }
 
 // Run applies the filter to one JSON value and returns what it yields, as
@@ -56,37 +60,58 @@ func (f *Filter) Run(ctx context.Context, input []byte) ([]json.RawMessage, erro
 		if len(results) == maxResults {
 			return fmt.Errorf("jq: more than %d results", maxResults)
 		}
-		text, err := gojq.Marshal(v)
+		text, err := marshalResult(v)
 		results = append(results, text)
 		return err
 	})
-	if err != nil {
+	if unlessHalted(err) != nil {
 		return nil, err
 	}
 	return results, nil
 }
 
+// errHalted carries jq's halt out of a shortcut.
+var errHalted = errors.New("halted")
+
+func unlessHalted(err error) error {
+	if errors.Is(err, errHalted) {
+		return nil
+	}
+	return err
+}
+
+// runText emits decoded values, or a large one as a [jsonx.View]. Empty text is null.
 func (f *Filter) runText(ctx context.Context, text []byte, emit func(any) error) error {
-	input, err := decode(text, 0)
+	if text = skipSpace(text); len(text) >= largeValue && text[0] != '"' {
+		if f.identity {
+			return emit(jsonx.View(text))
+		}
+		if f.shortcut != nil {
+			if parts, ok := f.shortcut.first(text); ok {
+				return f.runRest(ctx, parts, emit)
+			}
+		}
+	}
+	input, err := decodeMember(text, 0)
 	if err != nil {
 		return fmt.Errorf("jq: reading the input: %w", err)
 	}
 	return f.run(ctx, input, emit)
 }
 
-// pickLarge returns the filter's result without running it, if that is a whole
-// field holding a large array or object: decoded, it could take ten times its size.
-func (f *Filter) pickLarge(object Object) []byte {
-	var value []byte
-	for _, field := range object {
-		if f.picks && field.Name == f.fields[0] {
-			value = skipSpace(field.Value)
-		}
+func (f *Filter) runRest(ctx context.Context, parts []jsonx.View, emit func(any) error) error {
+	rest, err := f.shortcut.rest()
+	for i := 0; i < len(parts) && err == nil; i++ {
+		err = rest.runText(ctx, parts[i], emit)
 	}
-	if len(value) < largeValue || value[0] == '"' {
-		return nil
+	return err
+}
+
+func marshalResult(v any) ([]byte, error) {
+	if text, ok := v.(jsonx.View); ok {
+		return text, nil
 	}
-	return value
+	return gojq.Marshal(v)
 }
 
 func (f *Filter) runObject(ctx context.Context, object Object, emit func(any) error) error {
@@ -94,6 +119,9 @@ func (f *Filter) runObject(ctx context.Context, object Object, emit func(any) er
 	for _, field := range object {
 		if f.fields != nil && !slices.Contains(f.fields, field.Name) {
 			continue
+		}
+		if len(f.fields) == 1 && f.shortcut != nil && len(field.Value) >= largeValue {
+			return f.runRest(ctx, []jsonx.View{jsonx.View(field.Value)}, emit)
 		}
 		value, err := decodeMember(field.Value, 0)
 		if err != nil {
@@ -113,7 +141,7 @@ func (f *Filter) run(ctx context.Context, input any, emit func(any) error) error
 		}
 		if err, failed := v.(error); failed {
 			if halt, ok := errors.AsType[*gojq.HaltError](err); ok && halt.Value() == nil && halt.ExitCode() == 0 {
-				return nil // halt, as against halt_error
+				return errHalted // halt, as against halt_error
 			}
 			return fmt.Errorf("jq: %w", err)
 		}

@@ -7,8 +7,6 @@ import (
 	"io"
 	"sync"
 
-	"github.com/itchyny/gojq"
-
 	"mcptask/internal/jsonx"
 )
 
@@ -64,12 +62,7 @@ func (p *Printer) Print(ctx context.Context, v any) error {
 	var err error
 	switch filter := p.options.Filter; {
 	case filter != nil && isObject:
-		if value := filter.pickLarge(object); value != nil {
-			e.value(value)
-			e.put("\n")
-		} else {
-			err = filter.runObject(ctx, object, e.result)
-		}
+		err = filter.runObject(ctx, object, e.result)
 	case filter != nil:
 		err = filter.runText(ctx, text, e.result)
 	case isObject:
@@ -82,7 +75,7 @@ func (p *Printer) Print(ctx context.Context, v any) error {
 	if err := p.buf.Flush(); err != nil {
 		return fmt.Errorf("writing output: %w", err)
 	}
-	return err
+	return unlessHalted(err)
 }
 
 // result writes one result of a filter. A write error stops the filter.
@@ -90,7 +83,7 @@ func (e *encoder) result(v any) error {
 	if s, ok := v.(string); ok {
 		e.rawString(s)
 	} else {
-		text, err := gojq.Marshal(v)
+		text, err := marshalResult(v)
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,9 @@ func visibleFields(q *gojq.Query) []string {
 	case len(q.FuncDefs) > 0 || len(q.Patterns) > 0:
 		return nil // after `A as $x |`, the input is still the whole
 	case q.Term != nil:
-		return pathField(q.Term)
+		if path := constantPath(q.Term); len(path) > 0 && path[0].Index != nil && path[0].Index.Name != "" {
+			return []string{path[0].Index.Name}
+		}
 	case q.Op == gojq.OpPipe:
 		return visibleFields(q.Left)
 	case q.Op == gojq.OpComma:
@@ -19,22 +21,4 @@ func visibleFields(q *gojq.Query) []string {
 		}
 	}
 	return nil
-}
-
-// pathField returns the first name of a path such as .a.b[0][]?.
-func pathField(t *gojq.Term) []string {
-	if t.Type != gojq.TermTypeIndex || t.Index.Name == "" {
-		return nil
-	}
-	for _, suffix := range t.SuffixList {
-		// In .a[.b] the index reads the input too.
-		if i := suffix.Index; i != nil && i.Name == "" && (i.IsSlice || !isNumber(i.Start)) {
-			return nil
-		}
-	}
-	return []string{t.Index.Name}
-}
-
-func isNumber(q *gojq.Query) bool {
-	return q != nil && q.Term != nil && q.Term.Type == gojq.TermTypeNumber && len(q.Term.SuffixList) == 0
 }

@@ -85,7 +85,7 @@ func (b *bench) batch() {
 }
 
 func (b *bench) big() {
-	for _, args := range [][]string{{bigText}, {bigText, "--jq", ".data"}, {bigRows}, {bigRows, "--jq", ".data"}, {bigRows, "--jq", ".data.rows[0]"}} {
+	for _, args := range [][]string{{bigText}, {bigText, "--jq", ".data"}, {bigRows}, {bigRows, "--jq", ".data.rows[].id"}} {
 		m := b.newMachine()
 		took, peak := m.weigh(m.ours(append([]string{"wait"}, args...)...), "")
 		b.atMost("50 MB, "+strings.Join(args, " ")+": peak over size", peak*(1<<20)/bigSize, 6, fmt.Sprintf("%.0f MiB, %.1f s", peak, took.Seconds()))
