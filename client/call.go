@@ -238,7 +238,7 @@ func (p *pendingCall) answer(ctx context.Context, responses map[string]Response)
 }
 
 func (p *pendingCall) cancel(ctx context.Context) (State, error) {
-	if p.flight != nil && p.flight.landed() && p.flight.err == nil && p.mark.Call.RequestID != 0 {
+	if p.flight.succeeded() && p.mark.Call.RequestID != 0 {
 		if state := p.replied(ctx, p.flight.result); p.kind == KindCall || state.Status.Ended() {
 			return state, nil
 		}

@@ -153,7 +153,7 @@ func sessionRefused(w *wire.Error) bool {
 	aboutSession := strings.Contains(strings.ToLower(w.Error()), "session")
 	switch w.Status {
 	case http.StatusNotFound:
-		return !w.Page && (aboutSession || w.Code() == 0 || !(isVerdict(w.Code()) || saysNotFound(w)))
+		return !w.Page && (aboutSession || w.Code() == 0 || !isVerdict(w.Code()) && !saysNotFound(w))
 	case http.StatusBadRequest:
 		return !w.Page && (aboutSession || strings.Contains(w.Error(), "not initialized"))
 	}

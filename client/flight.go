@@ -46,6 +46,9 @@ func (f *flight) landed() bool {
 	}
 }
 
+// succeeded is safe on a nil flight.
+func (f *flight) succeeded() bool { return f != nil && f.landed() && f.err == nil }
+
 // within waits up to limit for the flight to land, and reports whether it has.
 func (f *flight) within(ctx context.Context, limit time.Duration) bool {
 	pause(ctx, limit, f.done)

@@ -40,7 +40,7 @@ func newJobServer(tools []Tool, profile string) (*jobs.Server, error) {
 	}
 	server, err := jobs.NewServer(described, given)
 	if err != nil {
-		return nil, errorf(Usage, "%v", err)
+		return nil, errorf(Usage, "profile: %v", err)
 	}
 	return server, nil
 }
@@ -66,7 +66,7 @@ func (c *Client) jobPlan(ctx context.Context, s *session, tool string, mode JobM
 		}
 		return nil, errorf(Usage, "%v", err)
 	}
-	return plan, nil
+	return plan, nil // even with nothing to poll, it tells a result from work left running
 }
 
 // JobProfile returns the profile that drives the server's jobs, as JSON that

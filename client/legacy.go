@@ -30,7 +30,7 @@ func (t *legacyTask) get(ctx context.Context, _ bool) (State, error) {
 	knownBefore := len(t.mark.Questions)
 	reply, err := t.session.ask(ctx, "tasks/get", params{TaskID: t.id})
 	if err = taskFault(err); err != nil {
-		if asError(err).Kind == NotFound && t.result != nil && t.result.landed() && t.result.err == nil {
+		if asError(err).Kind == NotFound && t.result.succeeded() {
 			return t.finish(ctx, State{Status: Completed}) // dropped once its result was read
 		}
 		return State{}, err
@@ -66,7 +66,7 @@ func (t *legacyTask) awaitQuestion(ctx context.Context, state State, knownBefore
 		}
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		for ctx.Err() == nil && t.collect(true) == 0 && !(t.result.landed() && t.result.err == nil) {
+		for ctx.Err() == nil && t.collect(true) == 0 && !t.result.succeeded() {
 			pause(ctx, patience, t.inbox.news())
 		}
 	}

@@ -139,9 +139,16 @@ func (s State) withResult(raw []byte) (State, bool) {
 	}
 	s.Result = raw
 	if r.IsError != nil && r.IsError.Text() != "false" && s.Error == nil {
-		s.Error = errorf(Failure, "%s", cmp.Or(excerpt(r.text()), "the tool reported an error"))
+		s.Error = errorf(Failure, "%s", cmp.Or(excerpt(errorMessage(r.text())), "the tool reported an error"))
 	}
 	return s, true
+}
+
+// errorMessage picks the message out of a text that is {"error": {"message": …}}.
+func errorMessage(text string) string {
+	var reply struct{ Error struct{ Message string } }
+	_ = json.Unmarshal([]byte(text), &reply) // any other text is its own message
+	return cmp.Or(reply.Error.Message, text)
 }
 
 // explained gives a failed state an error, if it has none yet.

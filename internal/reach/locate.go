@@ -19,7 +19,12 @@ func (p *Pool) Locate(records []*run.Record, kind client.Kind) ([]run.Target, er
 	targets := make([]run.Target, len(records))
 	for i, r := range records {
 		var err error
-		if targets[i], err = p.locate(r); err != nil {
+		if kind == client.KindJob && r.Server.Display == "" && p.given != nil {
+			targets[i], err = p.onGiven(r) // job ids are often small numbers, which any server may have
+		} else {
+			targets[i], err = p.locate(r)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

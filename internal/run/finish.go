@@ -115,7 +115,7 @@ func (w *work) lastRecord(err error) *Record {
 	if w.toolReply != nil {
 		r.Result = w.toolReply
 	}
-	if err != nil && (r.Error == nil || !r.Status.Ended()) { // nothing hides why work failed
+	if err != nil {
 		r.Error = AsError(err)
 	}
 	if !r.Status.Ended() && (r.Status == "" || r.Exit == 6) {

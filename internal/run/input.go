@@ -97,6 +97,7 @@ func parseRecord(raw json.RawMessage) (*Record, error) {
 	case r.Status == client.Completed, said.Kind != client.Failure && said.Kind != client.OutcomeUnknown:
 		r.Error = nil
 	}
+	r.succeeded = r.State.OK()
 	return r, nil
 }
 

@@ -27,21 +27,21 @@ type Record struct {
 	Stored bool // in the journal, as it is here
 	Left   bool // other work decided the wait first
 	Raw    json.RawMessage
+
+	succeeded bool
 }
 
 // NewRecord returns the record of an entry.
 func NewRecord(e *journal.Entry) *Record {
-	r := &Record{Entry: *e, Exists: true}
+	r := &Record{Entry: *e, Exists: true, succeeded: e.OK()}
 	if err := outcome(e.State); err != nil && (e.Status != client.Unknown || e.Kind == client.KindCall) {
 		r.Error = AsError(err)
 	}
 	return r
 }
 
-// OK reports whether the work succeeded, whatever became of its output.
-func (r *Record) OK() bool {
-	return r.Status == client.Completed && (r.Error == nil || r.Error.Kind == Output || r.Error.Kind == client.Usage)
-}
+// OK reports whether the work succeeded, whatever else the command's error is about.
+func (r *Record) OK() bool { return r.succeeded }
 
 // JSON returns the record for an [output.Printer]. It shares the result's bytes.
 func (r *Record) JSON() json.Marshaler {

@@ -145,3 +145,11 @@ func TestJobsWithNothingToPollIsRefusedBeforeSubmitting(t *testing.T) {
 	m.run("jobs", "run", "work").refuses("profile")
 	wantSubmissions(t, s, 0)
 }
+
+func TestJobIDIsOnTheGivenServerEvenIfTheJournalHasItForAnother(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, jobs)
+	id := m.run("jobs", "run", "work").ends(0).id()
+	m.on(mcptest.Start(t, jobs).URL).run("jobs", "wait", id).ends(exitNotFound)
+	only(t, s)
+}
