@@ -2,7 +2,8 @@
 
 function __mcptask_complete
     set -l word (commandline -ct)
-    set -l candidates (mcptask __complete -- (commandline -opc)[2..] "$word" 2>/dev/null)
+    set -l unquoted (string unescape -- "$word")
+    set -l candidates (mcptask __complete -- (commandline -opc)[2..] "$unquoted" 2>/dev/null)
     if test "$candidates[1]" = :files
         __fish_complete_path "$word"
     else
