@@ -1,0 +1,145 @@
+//go:build interop && unix
+
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// built is the data of the demo's build of the target app.
+const built = `{"artifact":"dist/app.tar.gz","target":"app","warnings":0}`
+
+// withExamples returns a machine on which $examples is that folder.
+func withExamples(t *testing.T, env ...string) *machine {
+	return newMachine(t, append(env, "examples="+filepath.Join(root, "examples"))...)
+}
+
+func TestExamplesAreIndexed(t *testing.T) {
+	files, err := os.ReadDir(filepath.Join(root, "examples"))
+	check(t, err)
+	index := read(t, "examples/README.md")
+	for _, file := range files {
+		if file.Name() != "README.md" && !strings.Contains(index, "]("+file.Name()) {
+			t.Errorf("examples/README.md does not link to %s", file.Name())
+		}
+	}
+}
+
+func TestBuildScript(t *testing.T) {
+	t.Parallel()
+	withExamples(t).prints(`"$examples/build.sh" app docs`, "dist/app.tar.gz", "dist/docs.tar.gz")
+}
+
+func TestApprovalScript(t *testing.T) {
+	t.Parallel()
+	for _, server := range []string{"demo", "demo:legacy", "demo:jobs"} {
+		t.Run(server, func(t *testing.T) {
+			t.Parallel()
+			m := withExamples(t, "MCPTASK_SERVER="+server)
+			m.sh(`"$examples/approval.sh" request v1; "$examples/approval.sh" request v2`)
+			m.prints(`"$examples/approval.sh" pending`, "deploy-v1: Deploy to prod?", "deploy-v2: Deploy to prod?")
+			m.sh(`"$examples/approval.sh" approve v1 | grep '"deployed":true'`)
+			m.sh(`"$examples/approval.sh" reject v2
+				mcptask wait --key deploy-v2   # exits 1`)
+		})
+	}
+}
+
+func TestSumeScript(t *testing.T) {
+	t.Parallel()
+	server := "MCPTASK_SERVER=" + serve(t, "jobs").url
+	for range 2 {
+		withExamples(t, server).prints(`"$examples/sume.sh" scene-7 render scene=7`, "out/image.png")
+	}
+	m := withExamples(t, server, "MAX_SPEND_USD=0.01")
+	m.sh(`"$examples/sume.sh" scene-8 render scene=8   # exits 1`)
+	m.prints(`mcptask jobs list | grep -c .`, "1")
+}
+
+func TestCrontab(t *testing.T) {
+	t.Parallel()
+	m, crontab := newMachine(t, "MCPTASK_SERVER=demo"), read(t, "examples/crontab")
+	for _, entry := range regexp.MustCompile(`(?m)^(?:[\d*]+ ){5}(.*)$`).FindAllStringSubmatch(crontab, -1) {
+		if strings.Count(entry[1], "%") != strings.Count(entry[1], `\%`) {
+			t.Errorf("cron would end this command at its %%: %s", entry[1])
+		}
+		if out := m.run("sh", "-c", strings.ReplaceAll(entry[1], `\%`, "%")); out != "" {
+			t.Errorf("cron would mail this: %s", out)
+		}
+	}
+	m.prints(`mcptask wait - --jq .data < nightly.json`, built)
+}
+
+// scripts returns the literal blocks of some YAML, which start after a "|".
+func scripts(yaml string) (all []string) {
+	indent := "" // of the block that is being read
+	opened := false
+	for line := range strings.Lines(yaml) {
+		if opened {
+			indent = line[:len(line)-len(strings.TrimLeft(line, " "))]
+			all = append(all, "")
+		}
+		if code, ok := strings.CutPrefix(line, indent); ok && indent != "" {
+			all[len(all)-1] += code
+		} else {
+			indent = ""
+		}
+		opened = indent == "" && strings.HasSuffix(line, " |\n")
+	}
+	return all
+}
+
+// TestPipelines gives each job a machine, and carries over only what the file says to.
+func TestPipelines(t *testing.T) {
+	t.Parallel()
+	for file, secondJob := range map[string]string{"github-actions.yml": "\n  wait:\n", "gitlab-ci.yml": "\nwait:\n"} {
+		t.Run(file, func(t *testing.T) {
+			t.Parallel()
+			host, url := newMachine(t), serve(t, "legacy").url
+			host.run("tar", "-cf", "release.tar.gz", "--use-compress-program", "gzip -1", "-C", binDir, "mcptask")
+			runner := func() *machine {
+				return newMachine(t, "CI=true", "GITHUB_RUN_ID=7", "CI_PIPELINE_ID=7", "RUNNER_TEMP=.", "GITHUB_PATH=path",
+					"MCPTASK_STATE_DIR=.mcptask", "MCPTASK_SERVER="+url, "MCPTASK_ARCHIVE=file://"+host.path("release.tar.gz"))
+			}
+			submit, wait, _ := strings.Cut(read(t, "examples/"+file), secondJob)
+			first, rerun, waiter := runner(), runner(), runner()
+			first.sh(strings.Join(scripts(submit), ""))
+
+			check(t, os.CopyFS(rerun.path(".mcptask/journal"), os.DirFS(first.path(".mcptask/journal"))))
+			rerun.sh(strings.Join(scripts(submit), "") + `grep '"replayed":true' task.json`)
+
+			check(t, os.Rename(rerun.path("task.json"), waiter.path("task.json")))
+			waiter.prints(strings.Join(scripts(wait), ""), built)
+		})
+	}
+}
+
+func TestKubernetesJob(t *testing.T) {
+	t.Parallel()
+	command := regexp.MustCompile(`command: \[(.*)\]`).FindStringSubmatch(read(t, "examples/kubernetes-job.yml"))
+	if command == nil {
+		t.Fatal("the Job has no command")
+	}
+	m := newMachine(t, "MCPTASK_SERVER="+serve(t, "modern").url)
+	for range 2 {
+		m.prints(strings.ReplaceAll(command[1], ", ", " "), built)
+	}
+	m.prints(`mcptask list | grep -c .`, "1")
+}
+
+func TestGoProgram(t *testing.T) {
+	t.Parallel()
+	for _, style := range []string{"modern", "legacy", "jobs"} {
+		t.Run(style, func(t *testing.T) {
+			t.Parallel()
+			newMachine(t, "url="+serve(t, style).url).sh(`
+				client "$url" sleep '{"seconds": 0.1}' | grep '"slept":0.1'
+				client "$url" fail '{}'     # exits 1
+				client "$url" deploy '{}'   # exits 1`)
+		})
+	}
+}
