@@ -4,9 +4,10 @@ Register-ArgumentCompleter -Native -CommandName mcptask, mcptask.exe -ScriptBloc
     param($word, $command, $cursor)
 
     $words = @($command.CommandElements | Select-Object -Skip 1 |
-        Where-Object { $_.Extent.EndOffset -lt $cursor } | ForEach-Object { $_.Extent.Text })
+        Where-Object { $_.Extent.EndOffset -lt $cursor } |
+        ForEach-Object { if ($_.Value -is [string]) { $_.Value } else { $_.Extent.Text } })
     # Older versions drop an empty argument, so a space stands for it.
-    $words += if ($word) { $word } else { ' ' }
+    $words += if ($word) { $word.Trim("'", '"') } else { ' ' }
 
     # With no result, PowerShell offers files.
     mcptask __complete '--' @words 2>$null | Where-Object { $_ -ne ':files' } | ForEach-Object {
