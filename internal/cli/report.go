@@ -51,7 +51,7 @@ func (r *report) Changed(record *run.Record, newStatus bool) {
 	}
 }
 
-func (r *report) Ended(record *run.Record) (err error) {
+func (r *report) Ended(record *run.Record) error {
 	if record.Error != nil {
 		masked := *record.Error
 		masked.Message = r.pool.Mask(masked.Message)
@@ -62,24 +62,33 @@ func (r *report) Ended(record *run.Record) (err error) {
 	} else {
 		r.failed.Add(1)
 	}
-	printed := r.batch || record.Exists && !record.Left
-	if printed {
-		err = r.print(r.ctx, record.JSON())
+	if r.batch || record.Exists && !record.Left {
+		if err := r.print(r.ctx, record.JSON()); err != nil {
+			return err
+		}
+		if r.jq != "" && record.Exit != 0 { // the filter may have hidden the handle or the failure
+			r.printAside(record)
+		}
 	}
-	if printed && (err != nil || r.jq != "" && record.Exit != 0) {
-		// The filter may have hidden the handle or the failure.
-		resume := r.log.Pause()
-		_ = r.aside.Print(r.ctx, record.JSON())
-		resume()
-	}
-	if record.Exit != 0 && r.explained.Add(1) <= maxExplained {
-		r.explain(record)
-	}
-	return err
+	r.explain(record)
+	return nil
 }
 
-// explain says why the work did not end well, and what to run next.
+func (r *report) Unprinted(record *run.Record) {
+	r.printAside(record)
+	r.explain(record)
+}
+
+func (r *report) printAside(record *run.Record) {
+	defer r.log.Pause()()
+	_ = r.aside.Print(r.ctx, record.JSON()) // there is nowhere else
+}
+
+// explain says why work did not end well, and what to run next.
 func (r *report) explain(record *run.Record) {
+	if record.Exit == 0 || r.explained.Add(1) > maxExplained {
+		return
+	}
 	if !record.Left {
 		subject := subjectOf(record)
 		if !record.Exists && !r.batch {

@@ -84,26 +84,41 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	ctx := r.Context()
+	var response message
 	if in.Method == "tools/call" && !s.stateless {
-		// A call that asks goes on without its stream, and can be resumed.
-		var cancel func()
-		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), time.Hour)
-		defer cancel()
-		events.id, events.rest = rand.Text(), newMailbox[message]()
-		s.resumable.put(events.id, events.rest)
-	}
-	response := s.respond(ctx, req)
-	if events.rest != nil && events.opened {
-		events.rest.put(response)
+		response = s.respondResumably(r.Context(), req, events)
 	} else {
-		s.resumable.remove(events.id)
+		response = s.respond(r.Context(), req)
 	}
 	if events.opened {
 		events.send(response)
 		return
 	}
 	writeJSON(w, s.httpStatus(response.Error), response)
+}
+
+// respondResumably lets a call that has asked a question go on without its
+// stream, and keeps its reply for a client that resumes the stream.
+func (s *Server) respondResumably(ctx context.Context, req *request, events *eventWriter) (response message) {
+	sent, reply := newMailbox[message](), newMailbox[message]()
+	id := rand.Text()
+	s.resumable.put(id, reply)
+	events.id, req.send = id, sent.put
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
+		defer cancel()
+		response := s.respond(ctx, req)
+		reply.put(response)
+		sent.put(response)
+	}()
+	for response = range sent.all(ctx) {
+		if response.Method == "" {
+			s.resumable.remove(id)
+			return response
+		}
+		events.send(response)
+	}
+	return failure(req.ID, errorf(codeInvalidRequest, "the client has left"))
 }
 
 // stream holds a legacy session's GET stream.
@@ -188,8 +203,7 @@ func writeJSON(w http.ResponseWriter, status int, m message) {
 type eventWriter struct {
 	w      http.ResponseWriter
 	opened bool
-	id     string            // of each event, if the stream can be resumed
-	rest   *mailbox[message] // what a resumed stream gets
+	id     string // of each event, if the stream can be resumed
 }
 
 func (e *eventWriter) send(m message) {

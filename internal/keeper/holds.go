@@ -128,6 +128,9 @@ func (h *holds) Ended(r *run.Record) error {
 // Changed implements [run.Observer].
 func (h *holds) Changed(*run.Record, bool) {}
 
+// Unprinted implements [run.Observer].
+func (h *holds) Unprinted(*run.Record) {}
+
 // Warn implements [run.Observer]. Nobody is there to tell.
 func (h *holds) Warn(string) {}
 

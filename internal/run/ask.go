@@ -52,7 +52,7 @@ func (w *work) withoutAnswered(state client.State) client.State {
 		w.staleSince = time.Now()
 	}
 	if w.stale = all; len(all) > 0 || w.answers > 0 {
-		state.Status = client.Working
+		state.Status, state.StatusMessage = client.Working, ""
 	}
 	return state
 }
@@ -148,7 +148,7 @@ func (w *work) deliver(ctx context.Context, responses map[string]client.Response
 		}
 	}
 	if w.answers += len(responses); len(state.InputRequests) == 0 {
-		state.Status = client.Working
+		state.Status, state.StatusMessage = client.Working, ""
 	}
 	w.observe(state)
 	return nil

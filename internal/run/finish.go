@@ -25,8 +25,8 @@ func (w *work) finish(err error) {
 		w.saveFiles(record)
 	}
 	if err := w.Observer.Ended(record); err != nil {
-		record.Exit = Gravest(record.Exit, ExitCode(Errorf(Output, "%v", err)))
-		w.Observer.Warn(err.Error() + w.rescue())
+		w.undelivered(record, err)
+		w.Observer.Unprinted(record)
 	}
 	w.count(record.Exit, deciding)
 }
@@ -136,19 +136,23 @@ func (w *work) saveFiles(r *Record) {
 		artifacts[i] = save.Artifact(artifact)
 	}
 	var err error
-	if r.Files, err = w.server.Saver.Save(w.parent, r.Result, artifacts); err != nil && r.Error == nil {
-		r.Error = Errorf(Output, "saving the files: %v%s", err, w.rescue())
-		r.ID, r.Exit = w.entry.ID, ExitCode(r.Error)
+	if r.Files, err = w.server.Saver.Save(w.parent, r.Result, artifacts); err != nil {
+		w.undelivered(r, fmt.Errorf("saving the files: %w", err))
 	}
 }
 
-// rescue keeps a result that could not be delivered, and says how to get it.
-func (w *work) rescue() string {
+// undelivered keeps a result that did not reach the user, and says how to get it.
+func (w *work) undelivered(r *Record, cause error) {
 	if w.submission != nil && w.exists && w.entry.ID == "" && w.entry.Status.Ended() {
 		w.name()
 	}
-	if !w.stored || w.unsaved || w.entry.ID == "" {
-		return ""
+	failure := Errorf(Output, "%v", cause)
+	if r.ID = w.entry.ID; w.stored && !w.unsaved && r.ID != "" {
+		failure.Message += "; the record is in the journal: " + Command("get", r.ID)
 	}
-	return "; the record is in the journal: " + Command("get", w.entry.ID)
+	if Gravest(r.Exit, ExitCode(failure)) == r.Exit {
+		w.Observer.Warn(failure.Message)
+	} else {
+		r.Error, r.Exit = failure, ExitCode(failure)
+	}
 }

@@ -43,6 +43,8 @@ type Observer interface {
 	// Ended gets the last record of each piece of work. An error means that it
 	// could not be printed.
 	Ended(*Record) error
+	// Unprinted then gets the record again, with what that means for it.
+	Unprinted(*Record)
 	Warn(message string)
 }
 

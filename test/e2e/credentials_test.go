@@ -101,3 +101,16 @@ func TestCredentialsAreNotInheritedByChildren(t *testing.T) {
 		t.Error("a child process got MCPTASK_TOKEN")
 	}
 }
+
+func TestCredentialsInTheURLAreKeptApartFromTheJournal(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	m = m.on("")
+	handle := m.run("call", "--as-task", "work", "-s", s.URL+"?api_key="+secret).exits(0).record()
+	newMachine(t).fed(handle.line()).run("wait", "-").exits(exitUsage).says("-s")
+	m.run("wait", handle.id()).hides(secret).ends(0)
+	entries, _ := filepath.Glob(m.path("state/journal/*/*"))
+	if len(entries) != 1 || strings.Contains(m.read(entries[0]), secret) {
+		t.Errorf("want one entry without the secret, got %q", entries)
+	}
+}

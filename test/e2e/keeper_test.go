@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"context"
+	"os/exec"
 	"syscall"
 	"testing"
 )
@@ -112,4 +114,42 @@ func TestRecordNeverStartsACommand(t *testing.T) {
 	if len(s.Processes()) > 0 {
 		t.Error("a record started a process")
 	}
+}
+
+func TestKeeperExitsAtTheTTL(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	editTasks(s, func(task object) { task["ttlMs"] = 1000 })
+	m.submit("hold", "-s", s.Stdio())
+	wantNoProcess(t, s)
+}
+
+func TestKeeperExitsWhenItsWorkIsForgotten(t *testing.T) {
+	onStdio(t, func(t *testing.T, s *server, m machine) {
+		m.run("forget", m.submit("hold")).exits(0)
+		wantNoProcess(t, s)
+	})
+}
+
+func TestKeeperIsSharedByLaterSubmissions(t *testing.T) {
+	onStdio(t, func(t *testing.T, s *server, m machine) {
+		m.fed(heldTasks(m, 3)).run("cancel", "-", "--wait").exits(0).count(3)
+		wantNoProcess(t, s)
+		if n := len(s.Processes()); n != 1 {
+			t.Errorf("the server was started %d times, want once", n)
+		}
+	})
+}
+
+func TestKeeperHoldsNoInheritedDescriptor(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	// The pipe to cat is also descriptor 7, so the shell ends only if nobody keeps that.
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	shell := exec.CommandContext(ctx, "sh", "-c", `"$0" call --as-task hold -s "$1" 7>&1 | cat`, binary, s.Stdio())
+	shell.Env = []string{"PATH=" + m.env["PATH"], "TMPDIR=" + m.dir, "MCPTASK_STATE_DIR=" + m.env["MCPTASK_STATE_DIR"]}
+	must(t, shell.Run())
+	only(t, s).Finish()
+	wantNoProcess(t, s)
 }

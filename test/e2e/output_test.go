@@ -67,7 +67,7 @@ func TestJQNeverHidesAFailureOrAHandle(t *testing.T) {
 	t.Parallel()
 	s, m := setup(t, modern)
 	m.run("call", "fail", "--jq", ".status").exits(exitFailed).prints("failed\n").says(only(t, s).ID, `"ok":false`, "the work blew up")
-	m.run("call", "work", "--jq", ".status | tonumber").exits(exitOutput).says(s.Submissions()[1].ID)
+	m.run("call", "work", "--jq", ".status | tonumber").exits(exitOutput).says(s.Submissions()[1].ID, `"kind":"output"`)
 	m.run("call", "fail", "--jq", ".status | tonumber").exits(exitFailed)
 }
 

@@ -166,6 +166,9 @@ func (p *process) Ended(r *run.Record) error {
 	return nil
 }
 
+// Unprinted implements [run.Observer].
+func (p *process) Unprinted(*run.Record) {}
+
 // Warn implements [run.Observer].
 func (p *process) Warn(message string) { p.logf("warns: %s", message) }
 
