@@ -22,6 +22,7 @@ type pendingCall struct {
 	idempotent bool
 	first      bool // the server has not answered it yet, so any session will do
 	flight     *flight
+	leaving    func() error
 }
 
 func callOwner(requestID int64) string { return "\x00" + strconv.FormatInt(requestID, 10) }
@@ -40,6 +41,14 @@ func (t *Task) Unsent() bool {
 func (t *Task) Idempotent() bool {
 	call, ok := t.style.(*pendingCall)
 	return ok && call.idempotent
+}
+
+// OnLeaving has f called, from any goroutine, at the last moment before the call
+// leaves. If f fails, the call does not. It serves those who note what they send.
+func (t *Task) OnLeaving(f func() error) {
+	if call, ok := t.style.(*pendingCall); ok {
+		call.leaving = f
+	}
 }
 
 // Send submits the call, and returns once there is a handle, a result or a
@@ -127,7 +136,7 @@ func (p *pendingCall) launch(ctx context.Context, tool Tool) {
 		body.Task = &taskParams{TTL: call.TTLMs}
 	}
 	request := p.client.newRequest(s.era, "tools/call", body)
-	request.Timeout, request.Owner = 0, callOwner(request.ID)
+	request.Timeout, request.Owner, request.Leaving = 0, callOwner(request.ID), p.leaving
 	tool.mirror(call.Arguments, request.Header)
 	call.RequestID = request.ID
 	p.join(s)

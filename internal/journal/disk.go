@@ -26,6 +26,8 @@ type Disk interface {
 	Lock(ctx context.Context, name string) (unlock func(), err error)
 	// Path says where a file is, for messages.
 	Path(name string) string
+
+	Flags
 }
 
 // Dir is the [Disk] that is a folder.

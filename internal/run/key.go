@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -27,6 +28,9 @@ func (w *work) begin(ctx context.Context) error {
 		return err
 	case earlier == nil:
 		return w.prepareAttempt(ctx, &journal.Intent{})
+	case earlier.Status == client.Unknown && w.Journal.IsUnsent(earlier):
+		w.entry.Submission = earlier.Submission // so that its mark is taken over
+		return w.prepareAttempt(ctx, &journal.Intent{Attempt: earlier.Intent.Attempt})
 	case s.RetryFailed && earlier.Status.Ended() && !earlier.OK():
 		return w.retryFailed(ctx, earlier)
 	}
@@ -115,7 +119,7 @@ func (w *work) prepareAttempt(ctx context.Context, intent *journal.Intent) error
 		}
 	}
 	e := w.entry
-	e.Intent, e.Submission, e.Started = intent, rand.Text(), time.Now().UTC()
+	e.Intent, e.Submission, e.Started = intent, cmp.Or(e.Submission, rand.Text()), time.Now().UTC()
 	e.Kind, e.Era = client.KindCall, p.task.Handle().Era
 	w.prepared = p
 	w.use(p.task)

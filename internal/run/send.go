@@ -69,6 +69,13 @@ func (w *work) sendOnce(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if e := w.entry; e.Intent != nil && !w.stored && !w.mayHaveRun {
+		marked := *e
+		markSent := func() error { return w.Journal.MarkSent(&marked) }
+		w.Journal.MarkUnsent(e)
+		w.task.OnLeaving(markSent)
+		defer markSent() //nolint:errcheck // it is down already, or the call never left
+	}
 	withdraw, err := w.recordIntent()
 	if err != nil {
 		return err

@@ -47,7 +47,7 @@ type Endpoint struct {
 var ErrAuth = errors.New("not authorised")
 
 // do returns a successful response, after any redirects and token renewals.
-func (e *Endpoint) do(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+func (e *Endpoint) do(ctx context.Context, method string, header http.Header, body payload) (*http.Response, error) {
 	target, err := e.admit()
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (e *Endpoint) do(ctx context.Context, method string, header http.Header, bo
 		if err != nil {
 			return nil, err
 		}
-		resp, err := e.roundTrip(req, body)
+		resp, err := e.roundTrip(req, body.data)
 		if err != nil {
 			return nil, err
 		}
@@ -97,11 +97,12 @@ func (e *Endpoint) admit() (string, error) {
 	return e.URL, nil
 }
 
-func (e *Endpoint) newRequest(ctx context.Context, method, target string, header http.Header, body []byte) (*http.Request, error) {
-	req, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
+func (e *Endpoint) newRequest(ctx context.Context, method, target string, header http.Header, body payload) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, method, target, body.reader())
 	if err != nil {
 		return nil, &Error{Err: errors.New("the server's URL is not valid"), Unsent: true, Permanent: true}
 	}
+	req.ContentLength = int64(len(body.data))
 	req.GetBody = nil // or net/http may send the POST again by itself
 	maps.Copy(req.Header, e.Header)
 	maps.Copy(req.Header, header)

@@ -21,7 +21,7 @@ func (c *HTTP) get(ctx context.Context, cursor string) (*http.Response, error) {
 	if cursor != "" {
 		h.Set("Last-Event-Id", cursor)
 	}
-	resp, err := c.endpoint.do(ctx, http.MethodGet, h, nil)
+	resp, err := c.endpoint.do(ctx, http.MethodGet, h, payload{})
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ func (c *HTTP) header() http.Header {
 	return h
 }
 
-func (c *HTTP) post(ctx context.Context, extra http.Header, body []byte) (*http.Response, error) {
+func (c *HTTP) post(ctx context.Context, extra http.Header, body payload) (*http.Response, error) {
 	h := c.header()
 	h.Set("Content-Type", "application/json")
 	h.Set("Accept", "application/json, text/event-stream")
@@ -71,7 +71,7 @@ func (c *HTTP) Call(ctx context.Context, r *Request) (jsonx.View, error) {
 	}
 	ctx, feed, stop := r.watchdog(ctx)
 	defer stop()
-	resp, err := c.post(ctx, r.Header, body)
+	resp, err := c.post(ctx, r.Header, payload{body, r.Leaving})
 	if err != nil {
 		return nil, err
 	}
@@ -175,7 +175,7 @@ func (c *HTTP) Send(ctx context.Context, f Frame) error {
 	if err != nil {
 		return &Error{Err: err, Unsent: true, Permanent: true}
 	}
-	resp, err := c.post(ctx, nil, body)
+	resp, err := c.post(ctx, nil, payload{data: body})
 	if err != nil {
 		return err
 	}
@@ -195,7 +195,7 @@ func pageError() *Error {
 
 // End asks the server to drop the session.
 func (c *HTTP) End(ctx context.Context) {
-	if resp, err := c.endpoint.do(ctx, http.MethodDelete, c.header(), nil); err == nil {
+	if resp, err := c.endpoint.do(ctx, http.MethodDelete, c.header(), payload{}); err == nil {
 		resp.Body.Close()
 	}
 }

@@ -66,6 +66,9 @@ func (s *Stream) Close() {
 // Call implements [Conn].
 func (s *Stream) Call(ctx context.Context, r *Request) (jsonx.View, error) {
 	line, err := r.encode()
+	if err == nil && r.Leaving != nil {
+		err = r.Leaving()
+	}
 	if err != nil {
 		return nil, &Error{Err: err, Unsent: true, Permanent: true}
 	}

@@ -45,6 +45,9 @@ type Request struct {
 	Timeout time.Duration // none if zero
 	Cursor  Cursor
 	Owner   string // the caller's label, for frames that come by way of this request
+	// Leaving, if set, is called at the last moment before the request leaves,
+	// and may be called again. Its error keeps the request from leaving.
+	Leaving func() error
 }
 
 // NewID returns a request id. They start at random, since processes that share

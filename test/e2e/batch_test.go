@@ -129,5 +129,6 @@ func TestBatchKilledSeveralTimes(t *testing.T) {
 				t.Errorf("%d submissions for %s", n, r.line())
 			}
 		}
+		t.Logf("%d submissions; %d rows are of unknown outcome", len(s.Submissions()), strings.Count(o.stdout, `"status":"unknown"`))
 	})
 }

@@ -20,6 +20,7 @@ type disk struct {
 	mu    sync.Mutex
 	files map[string][]byte
 	locks map[string]lock
+	flags sync.Map
 }
 
 type lock struct {
@@ -130,6 +131,29 @@ func (m mount) Lock(ctx context.Context, name string) (func(), error) {
 		time.Sleep(upTo(m.p.dice("relock"), time.Millisecond))
 	}
 	return nil, errDead
+}
+
+// Raise does nothing at times, as on a system that has no flags.
+func (m mount) Raise(name string) {
+	if m.p.effect("raise a flag") == nil && chance(m.p.dice("flag"), 0.7) {
+		m.flags.Store(name, true)
+	}
+}
+
+func (m mount) Lower(name string) error {
+	if err := m.p.effect("lower a flag"); err != nil {
+		return err
+	}
+	m.flags.Delete(name)
+	return nil
+}
+
+func (m mount) IsUp(name string) bool {
+	_, up := m.flags.Load(name)
+	if up {
+		m.p.reach("an intent is found unsent")
+	}
+	return up
 }
 
 func (m mount) fault(op string) error {

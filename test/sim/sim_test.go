@@ -61,7 +61,7 @@ func TestSchedules(t *testing.T) {
 func landmarks() []string {
 	all := []string{
 		"a key is replayed", "a lock is contended", "a record is followed elsewhere", "an outage",
-		"a repeat is absorbed by its idempotency key", "failed work is retried",
+		"a repeat is absorbed by its idempotency key", "failed work is retried", "an intent is found unsent",
 		"fault: full disk", "fault: stale notification", "fault: foreign notification",
 		"modern: exit 3", "legacy: exit 3",
 	}
