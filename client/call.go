@@ -139,6 +139,7 @@ func (p *pendingCall) launch(ctx context.Context, tool Tool) {
 	request.Timeout, request.Owner, request.Leaving = 0, callOwner(request.ID), p.leaving
 	tool.mirror(call.Arguments, request.Header)
 	call.RequestID = request.ID
+	p.inbox.makesTask.Store(body.Task != nil)
 	p.join(s)
 	s.listen(ctx, "", true)
 	if body.Task != nil {
@@ -189,6 +190,7 @@ func (p *pendingCall) get(ctx context.Context, block bool) (State, error) {
 	open := p.collect(false) > 0
 	if p.flight == nil && (block || !open) {
 		p.awaitReply()
+		p.flight.within(ctx, lingerTime) // it may have come long ago
 	}
 	if p.flight == nil || !p.flight.landed() || (open && p.flight.err != nil) {
 		return p.asking(), nil

@@ -51,6 +51,9 @@ type Options struct {
 	LogLevel       string            // the least level of the server's log messages; none if empty
 	Notify         func(Notice)      // must not block
 	Trace          io.Writer         // gets every frame, as JSON Lines
+	// Stray gets a legacy question to a task that is not open here, as a handle
+	// for [Task.Merge]. The server will not send it again.
+	Stray func(Handle)
 }
 
 // A Dialer opens a stream of newline-delimited frames to a stdio server. With
@@ -78,12 +81,13 @@ type Client struct {
 	endpoint *wire.Endpoint // nil for a stdio server
 	trace    *wire.Trace
 
-	life       context.Context
-	end        context.CancelFunc
-	background sync.WaitGroup
-	once       singleflight.Group
-	streams    atomic.Int32 // legacy GET streams
-	results    atomic.Int32 // legacy tasks/result requests left open
+	life         context.Context
+	end          context.CancelFunc
+	background   sync.WaitGroup
+	once         singleflight.Group
+	streams      atomic.Int32 // legacy GET streams
+	streamWanted atomic.Bool  // by a session that was refused one
+	results      atomic.Int32 // legacy tasks/result requests left open
 
 	mu       sync.Mutex
 	sessions map[sessionKey]*session

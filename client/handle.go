@@ -41,6 +41,7 @@ const bookmarkVersion = 1
 // may be added to but never changed.
 type bookmark struct {
 	Version   int             `json:"v"`
+	ID        string          `json:"id,omitempty"` // the server's, if the handle has another
 	Session   string          `json:"session,omitempty"`
 	Protocol  string          `json:"protocol,omitempty"`
 	Cursor    string          `json:"cursor,omitempty"` // in the session's GET stream

@@ -4,32 +4,26 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"mcptask/internal/jsonx"
 )
 
-const (
-	// claimPatience is how long a question that names no task is kept for one
-	// that shows input_required. Then all in the session see it: better to park
-	// the wrong work too than to leave the right work hanging.
-	claimPatience = time.Second
-	// maxQuestions bounds what a session keeps for tasks that nobody watches.
-	maxQuestions = 10_000
-	maxEarly     = 1000
-)
+// maxEarly bounds what a session remembers of tasks that nobody watches.
+const maxEarly = 1000
 
 // An inbox is where a session leaves news for one task.
 type inbox struct {
 	wake        func()
 	subscribed  atomic.Bool // the server has promised to push
 	hadQuestion atomic.Bool
+	makesTask   atomic.Bool // its call asked for a task
 
 	once   sync.Once
 	signal chan struct{}
 
 	// Guarded by the hub.
 	owner   string
+	arrival int // its place among all that have joined the hub
 	lastTip string
 	ending  jsonx.View
 }
@@ -54,15 +48,10 @@ func (i *inbox) notify() {
 type hub struct {
 	mu        sync.Mutex
 	inboxes   map[string]*inbox
+	arrivals  int
 	questions []heldQuestion
 	settled   map[string]bool
 	early     map[string]bool // tasks whose news may have overtaken their handle
-}
-
-type heldQuestion struct {
-	question
-	owner string
-	since time.Time
 }
 
 func (h *hub) add(owner string, in *inbox) {
@@ -70,6 +59,9 @@ func (h *hub) add(owner string, in *inbox) {
 	defer h.mu.Unlock()
 	if h.inboxes == nil {
 		h.inboxes = map[string]*inbox{}
+	}
+	if h.arrivals++; in.arrival == 0 {
+		in.arrival = h.arrivals
 	}
 	in.owner, h.inboxes[owner] = owner, in
 	if h.early[owner] || slices.ContainsFunc(h.questions, func(q heldQuestion) bool { return q.owner == owner || q.owner == "" }) {
@@ -83,6 +75,11 @@ func (h *hub) remove(in *inbox) int {
 	defer h.mu.Unlock()
 	if h.inboxes[in.owner] == in {
 		delete(h.inboxes, in.owner)
+	}
+	if slices.ContainsFunc(h.questions, heldQuestion.isNameless) { // one candidate fewer
+		for _, other := range h.inboxes {
+			other.notify()
+		}
 	}
 	return len(h.inboxes)
 }
@@ -130,65 +127,4 @@ func (h *hub) takeEnding(in *inbox) jsonx.View {
 	ending := in.ending
 	in.ending = nil
 	return ending
-}
-
-func (h *hub) hold(owner string, q question) {
-	h.mu.Lock()
-	delete(h.settled, q.key())
-	if len(h.questions) < maxQuestions {
-		h.questions = append(h.questions, heldQuestion{question: q, owner: owner, since: time.Now()})
-	}
-	in := h.inboxes[owner]
-	h.mu.Unlock()
-	switch {
-	case in != nil:
-		in.notify()
-	case owner == "":
-		h.wakeAll()
-		time.AfterFunc(claimPatience, h.wakeAll)
-	}
-}
-
-// transfer gives a call's questions to the task that it became.
-func (h *hub) transfer(from, to string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for i := range h.questions {
-		if h.questions[i].owner == from {
-			h.questions[i].owner = to
-		}
-	}
-}
-
-// questionsFor hands over the inbox's questions, and shows it those that may be its own.
-func (h *hub) questionsFor(in *inbox, waiting bool) []question {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	var found []question
-	h.questions = slices.DeleteFunc(h.questions, func(q heldQuestion) bool {
-		nameless := q.owner == ""
-		own := q.owner == in.owner || (nameless && (len(h.inboxes) == 1 || (waiting && len(found) == 0)))
-		if own || (nameless && time.Since(q.since) >= claimPatience) {
-			found = append(found, q.question)
-		}
-		return own
-	})
-	return found
-}
-
-// settle notes that a question was answered or withdrawn.
-func (h *hub) settle(key string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.settled == nil || len(h.settled) >= maxQuestions {
-		h.settled = map[string]bool{}
-	}
-	h.settled[key] = true
-	h.questions = slices.DeleteFunc(h.questions, func(q heldQuestion) bool { return q.key() == key })
-}
-
-func (h *hub) isSettled(key string) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.settled[key]
 }

@@ -79,7 +79,7 @@ func (t *Task) lookForJob(ctx context.Context, state State) State {
 		return state
 	}
 	s.holdsWork.Store(true)
-	t.id, t.kind, t.style = job.ID(), KindJob, &jobTask{Task: t, job: job}
+	t.id, t.alias, t.kind, t.style = job.ID(), "", KindJob, &jobTask{Task: t, job: job}
 	t.mark = bookmark{Job: job.Save()}
 	t.markSession()
 	t.join(s)

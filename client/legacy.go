@@ -30,8 +30,8 @@ func (t *legacyTask) get(ctx context.Context, _ bool) (State, error) {
 	knownBefore := len(t.mark.Questions)
 	reply, err := t.session.ask(ctx, "tasks/get", params{TaskID: t.id})
 	if err = taskFault(err); err != nil {
-		if asError(err).Kind == NotFound && t.result.succeeded() {
-			return t.finish(ctx, State{Status: Completed}) // dropped once its result was read
+		if asError(err).Kind == NotFound && t.resultOutlivesTask(ctx) {
+			return t.finish(ctx, State{Status: Completed})
 		}
 		return State{}, err
 	}
@@ -51,6 +51,15 @@ func (t *legacyTask) get(ctx context.Context, _ bool) (State, error) {
 	t.mark.Questions = slices.DeleteFunc(t.mark.Questions, func(q question) bool { return q.Blocking })
 	t.collect(false)
 	return t.withQuestions(state), nil
+}
+
+// resultOutlivesTask is true if the server dropped the task once its result was
+// read: by us, or by an earlier command whose reply a keeper still has.
+func (t *legacyTask) resultOutlivesTask(ctx context.Context) bool {
+	if t.result == nil && t.session.stream != nil && t.openResult() {
+		t.result.within(ctx, time.Second)
+	}
+	return t.result.succeeded()
 }
 
 // awaitQuestion opens the streams on which the server may ask, and gives it a moment to.

@@ -14,6 +14,8 @@ const (
 	maxIdleStreams = 8
 	// openPatience is how long we wait for a stream's headers, which some servers hold back.
 	openPatience = 300 * time.Millisecond
+	// turnTime is how long a stream stays open while another session wants one.
+	turnTime = 2 * time.Second
 	// lingerTime is how long a new stream is given to deliver a waiting question.
 	lingerTime = 100 * time.Millisecond
 )
@@ -40,9 +42,14 @@ func (s *session) listen(ctx context.Context, cursor string, urgent bool) bool {
 		limit = maxStreams
 	}
 	l.mu.Lock()
-	if l.stop == nil && !l.refused {
+	switch {
+	case l.stop != nil && !urgent && !s.negotiated && time.Since(l.since) > turnTime && s.client.streamWanted.Swap(false):
+		l.stop()
+		l.stop = nil
+	case l.stop == nil && !l.refused:
 		if s.client.streams.Add(1) > limit {
 			s.client.streams.Add(-1)
+			s.client.streamWanted.Store(true)
 			l.mu.Unlock()
 			return false
 		}

@@ -31,19 +31,28 @@ func questionKey(requestID jsonx.View) string { return "request-" + requestID.Te
 // as waiting for input.
 func (t *Task) collect(waiting bool) int {
 	hub := &t.session.hub
-	for _, q := range hub.questionsFor(&t.inbox, waiting) {
+	own, guesses := hub.questionsFor(&t.inbox, waiting)
+	for _, q := range own {
 		t.mark.ask(q)
 	}
+	t.guesses = guesses
 	t.mark.Questions = slices.DeleteFunc(t.mark.Questions, func(q question) bool { return hub.isSettled(q.key()) })
-	return len(t.mark.Questions)
+	return len(t.openQuestions())
+}
+
+func (t *Task) openQuestions() []question {
+	if len(t.mark.Questions) > 0 {
+		return slices.Clone(t.mark.Questions)
+	}
+	return t.guesses
 }
 
 // withQuestions shows the open questions, whatever status the server gave.
 func (t *Task) withQuestions(state State) State {
-	if len(t.mark.Questions) > 0 {
+	if len(t.openQuestions()) > 0 {
 		state.Status, state.InputRequests = InputRequired, map[string]InputRequest{}
 	}
-	for _, q := range t.mark.Questions {
+	for _, q := range t.openQuestions() {
 		state.InputRequests[q.key()] = InputRequest{Method: elicitMethod, Params: q.Params}
 	}
 	return state
@@ -55,7 +64,7 @@ func (t *Task) reply(ctx context.Context, responses map[string]Response) error {
 		t.mark.Questions = nil
 		return errorf(NotFound, "the question was lost with its session")
 	}
-	for _, q := range slices.Clone(t.mark.Questions) {
+	for _, q := range t.openQuestions() {
 		response, given := responses[q.key()]
 		if !given {
 			continue

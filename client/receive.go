@@ -66,7 +66,12 @@ func (s *session) serve(f wire.Frame, p unasked, via *wire.Request) {
 			owner = via.Owner
 		}
 		if owner != "" || s.unattended.Load() == 0 || s.hub.size() > 0 {
-			s.hub.hold(owner, question{ID: json.RawMessage(f.ID), Params: json.RawMessage(f.Params)})
+			q := question{ID: json.RawMessage(f.ID), Params: json.RawMessage(f.Params)}
+			if stray := s.client.options.Stray; !s.hub.hold(owner, q) && stray != nil {
+				s.client.spawn(func() {
+					stray(Handle{ID: owner, Kind: KindTask, Resume: bookmark{Session: s.id, Questions: []question{q}}.String()})
+				})
+			}
 			return
 		}
 		reply.Result = jsonx.View(mustMarshal(Response{Action: Cancel}))

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,7 +14,8 @@ import (
 // at a time, and close it.
 type Task struct {
 	client  *Client
-	id      string
+	id      string // the server's
+	alias   string
 	kind    Kind
 	era     Era
 	mark    bookmark
@@ -21,6 +23,7 @@ type Task struct {
 	session *session
 	inbox   inbox
 	last    State
+	guesses []question // that may be its own
 
 	brokenReplies int  // in a row
 	cancelling    bool // the server has accepted a cancel
@@ -42,6 +45,9 @@ func (c *Client) Attach(h Handle) (*Task, error) {
 		return nil, err
 	}
 	t := &Task{client: c, id: h.ID, kind: h.Kind, era: h.Era, mark: mark}
+	if mark.ID != "" {
+		t.id, t.alias = mark.ID, h.ID
+	}
 	if h.Kind == KindCall {
 		if mark.Call == nil {
 			return nil, errorf(OutcomeUnknown, "the call was sent and no answer was recorded, so it may have run")
@@ -54,12 +60,20 @@ func (c *Client) Attach(h Handle) (*Task, error) {
 // Handle returns the task's handle. It changes as the work goes on, most of
 // all when a question comes, so store it after each use of the task.
 func (t *Task) Handle() Handle {
-	h := Handle{ID: t.id, Kind: t.kind, Era: t.era}
+	h := Handle{ID: cmp.Or(t.alias, t.id), Kind: t.kind, Era: t.era}
 	if !t.last.Status.Ended() && t.last.Status != Unknown {
 		h.Resume = t.mark.String()
 	}
 	return h
 }
+
+// Rename gives the handle another ID than the server's. Some servers start
+// their ids anew in each session.
+func (t *Task) Rename(id string) { t.alias, t.mark.ID = id, t.id }
+
+// Unsure reports whether the questions in the last state may be other work's:
+// the server did not say whose they are. Answer them, but do not give up for them.
+func (t *Task) Unsure() bool { return len(t.guesses) > 0 && len(t.mark.Questions) == 0 }
 
 // Merge adds what another process has been asked, and has answered, of the same work.
 func (t *Task) Merge(h Handle) {
@@ -131,6 +145,9 @@ func (t *Task) Answered(key string) bool { return slices.Contains(t.mark.Answere
 func (t *Task) Close() {
 	if t.style != nil {
 		t.style.close()
+	}
+	for _, q := range t.guesses { // none is sent twice
+		t.mark.ask(q)
 	}
 	t.leave()
 }

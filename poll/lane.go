@@ -14,11 +14,12 @@ type Lane struct {
 	options Options
 	unhook  func() bool
 
-	mu        sync.Mutex
-	loops     map[*Loop]struct{}
-	due       []*Loop
-	workers   int
-	downSince time.Time // the first error since any loop last had an answer
+	mu         sync.Mutex
+	loops      map[*Loop]struct{}
+	due        []*Loop
+	workers    int
+	lastAnswer time.Time
+	downSince  time.Time // the first error since any loop last had an answer
 }
 
 // A Loop is one step that a [Lane] repeats.
@@ -156,15 +157,19 @@ func (l *Lane) turn(p *Loop) (again bool, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err == nil {
-		l.downSince = time.Time{}
+		l.downSince, l.lastAnswer = time.Time{}, time.Now()
 		if !next.Done {
 			l.sleep(p, asleep, p.pace.afterStep(next, time.Since(start)))
 		}
 		return !next.Done, nil
 	}
-	if _, passing := transient(err); !passing {
+	after, passing := transient(err)
+	if !passing {
 		l.downSince = time.Time{}
 		return false, err
+	}
+	if after > 0 && l.lastAnswer.After(p.pace.downSince) {
+		p.pace.downSince = time.Time{} // a peer that answers others is rationing, not down
 	}
 	delay, again := p.pace.afterError(err)
 	l.noteOutage(err)

@@ -13,8 +13,8 @@ import (
 	"strconv"
 
 	"mcptask/internal/args"
+	"mcptask/internal/digest"
 	"mcptask/internal/jsonx"
-	"mcptask/internal/run"
 	"mcptask/internal/schema"
 	"mcptask/internal/textfile"
 )
@@ -38,7 +38,7 @@ type Row struct {
 // key is set, rows without a key get one.
 func Read(r io.Reader, tool, key string) ([]Row, error) {
 	var rows []Row
-	names := namer{prefix: key, counts: map[string]int{}, taken: map[[2]string]firstUse{}}
+	counts := map[string]int{}
 	lines, number := bufio.NewScanner(textfile.NewReader(r)), 1
 	lines.Buffer(nil, maxLine)
 	for ; lines.Scan(); number++ {
@@ -47,8 +47,8 @@ func Read(r io.Reader, tool, key string) ([]Row, error) {
 			continue
 		}
 		row, err := parse(bytes.Clone(line), tool)
-		if row.Line = number; err == nil {
-			err = names.name(&row)
+		if row.Line = number; err == nil && row.Key == "" && key != "" {
+			err = row.makeKey(key, counts)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", number, err)
@@ -107,42 +107,16 @@ func (row *Row) readFields(fields map[string]json.RawMessage) error {
 	return nil
 }
 
-// A namer gives rows their keys, and sees that no key names two different calls.
-type namer struct {
-	prefix string
-	counts map[string]int         // of equal rows so far
-	taken  map[[2]string]firstUse // by server and key
-}
-
-type firstUse struct {
-	line    int
-	content string
-}
-
-// name must never change what it makes: the keys are in users' journals.
-func (n namer) name(row *Row) error {
-	if row.Key == "" && n.prefix == "" {
-		return nil
-	}
+// makeKey must never change what it makes: the keys are in users' journals.
+// Counts has the number of equal rows so far.
+func (row *Row) makeKey(prefix string, counts map[string]int) error {
 	arguments, err := row.Arguments.Typed(schema.Parse(nil))
 	if err != nil {
 		return err
 	}
 	canonical, err := args.Canonical(arguments)
-	if err != nil {
-		return err
-	}
-	content := run.Digest(row.Server, row.Tool, string(canonical))[:24]
-	if row.Key == "" {
-		n.counts[content]++
-		row.Key = n.prefix + "/" + content + "-" + strconv.Itoa(n.counts[content])
-		return nil
-	}
-	name := [2]string{row.Server, row.Key}
-	if first, used := n.taken[name]; !used {
-		n.taken[name] = firstUse{row.Line, content}
-	} else if first.content != content {
-		return fmt.Errorf("the key %q names another call on line %d", row.Key, first.line)
-	}
-	return nil
+	content := digest.Of(row.Server, row.Tool, string(canonical))[:24]
+	counts[content]++
+	row.Key = prefix + "/" + content + "-" + strconv.Itoa(counts[content])
+	return err
 }

@@ -5,10 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/user"
-	"path/filepath"
-	"regexp"
-	"runtime"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -35,6 +31,15 @@ type command struct {
 
 // An action is what a command does with its arguments.
 type action func(ctx context.Context, args []string) error
+
+func noArguments(act func(context.Context) error) action {
+	return func(ctx context.Context, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("the command takes no arguments, but got %q", args[0])
+		}
+		return act(ctx)
+	}
+}
 
 // do checks the shared flags before the action, so that a mistake in them
 // costs nothing, and lets go of the servers after it.
@@ -77,18 +82,6 @@ func (c *command) do(act action) cli.ActionFunc {
 	}
 }
 
-func (c *command) newPrinter() (_ *output.Printer, err error) {
-	onTerminal := isTerminal(c.stdout)
-	o := output.Options{Indent: onTerminal, Terminal: onTerminal}
-	o.Color = onTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	if c.jq != "" {
-		if o.Filter, err = output.Compile(c.jq); err != nil {
-			return nil, fmt.Errorf("--jq: %w", err)
-		}
-	}
-	return output.NewPrinter(c.stdout, o), nil
-}
-
 func (c *command) poolOptions() (reach.Options, error) {
 	header, err := config.ParseHeaders(c.headers)
 	o := reach.Options{
@@ -118,42 +111,4 @@ func (c *command) poolOptions() (reach.Options, error) {
 		o.Client.Era = client.Era(c.era)
 	}
 	return o, err
-}
-
-func stateDir() string {
-	dir := os.Getenv("MCPTASK_STATE_DIR")
-	if dir == "" {
-		dir = filepath.Join(stateHome(), "mcptask")
-	}
-	absolute, _ := filepath.Abs(dir) // a keeper gets it too
-	return cmp.Or(absolute, dir)
-}
-
-func stateHome() string {
-	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
-		return dir
-	}
-	if dir := os.Getenv("LocalAppData"); runtime.GOOS == "windows" && dir != "" {
-		return dir
-	}
-	home, _ := os.UserHomeDir()
-	if home == "" { // as in a system service, which must find the keys of a manual run
-		if account, err := user.Current(); err == nil {
-			home = account.HomeDir
-		}
-	}
-	return filepath.Join(cmp.Or(home, "/"), ".local", "state")
-}
-
-// traceContext is the W3C trace context of the environment, if it has a valid one.
-func traceContext() map[string]string {
-	parent := strings.TrimSpace(os.Getenv("TRACEPARENT"))
-	if parent == "" || !regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`).MatchString(parent) {
-		return nil
-	}
-	meta := map[string]string{"traceparent": parent}
-	if state := os.Getenv("TRACESTATE"); state != "" {
-		meta["tracestate"] = state
-	}
-	return meta
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -39,15 +38,6 @@ Examples:
 
 func statusFlag(to *string) cli.Flag {
 	return choiceFlag(to, "status", "list only work in this `STATUS`", "working", "input_required", "completed", "failed", "cancelled", "unknown")
-}
-
-func noArguments(act func(context.Context) error) action {
-	return func(ctx context.Context, args []string) error {
-		if len(args) > 0 {
-			return fmt.Errorf("the command takes no arguments, but got %q", args[0])
-		}
-		return act(ctx)
-	}
 }
 
 // journalled returns the given server's entries, or all, newest first.

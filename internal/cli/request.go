@@ -46,7 +46,7 @@ func (c *command) sendRequest(ctx context.Context, method string, params json.Ra
 		return fault
 	})
 	switch {
-	case err != nil && method == "tools/call" && run.ExitCode(fault) == 8:
+	case err != nil && method == "tools/call" && fault != nil && run.AsError(fault).Kind == client.OutcomeUnknown:
 		return fault // graver than the timeout that caused it
 	case err != nil:
 		return err

@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"mcptask/client"
-	"mcptask/internal/run"
 	"mcptask/output"
 )
 
@@ -18,9 +15,6 @@ import (
 //     server's text never starts a line that a CI runner could take for a command.
 //   - Secrets are masked, and nothing in a server's text can drive the terminal.
 //   - --quiet silences progress, but no warning or error.
-
-// filterGrace is how long --jq may still take for a record after a stop.
-const filterGrace = 2 * time.Second
 
 func (c *command) say(message string) {
 	if c.pool != nil {
@@ -58,41 +52,6 @@ func (c *command) showDownload(name string, done, total int64) {
 	} else if !c.quiet {
 		c.log.Status(text)
 	}
-}
-
-// print writes one result.
-func (c *command) print(ctx context.Context, value any) error {
-	if c.jq != "" {
-		var cancel func()
-		ctx, cancel = run.WithGrace(ctx, filterGrace)
-		defer cancel()
-	}
-	defer c.log.Pause()()
-	return outputError(c.printer.Print(ctx, value))
-}
-
-// printAll writes the items as a table on a terminal, and else one result each.
-func printAll[T any](ctx context.Context, c *command, items []T, value func(T) any, header []string, row func(T) []string) error {
-	if c.jq == "" && isTerminal(c.stdout) && len(items) > 0 {
-		rows := make([][]string, len(items))
-		for i, item := range items {
-			rows[i] = row(item)
-		}
-		return outputError(output.Table(c.stdout, header, rows))
-	}
-	for _, item := range items {
-		if err := c.print(ctx, value(item)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func outputError(err error) error {
-	if err == nil {
-		return nil
-	}
-	return run.Errorf(run.Output, "the output failed: %v", err)
 }
 
 // A lineWriter writes whole lines above the live one.

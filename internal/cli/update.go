@@ -14,7 +14,8 @@ func (c *command) update() *cli.Command {
 		Name:      "update",
 		Usage:     "answer what a task asks",
 		UsageText: "mcptask update TASK",
-		Description: `Answer the questions of work that was parked. Exits 0 once the answer is sent.
+		Description: `Answer the questions of work that was parked. Exits 0 once the answer is sent,
+or for a call that has no task yet, once it has a handle or a result.
 ` + taskHelp + `
 
 Examples:

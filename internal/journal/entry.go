@@ -20,7 +20,10 @@ type Entry struct {
 	Intent *Intent `json:"intent,omitempty"`
 	// Submission tells apart work that a server gave the same id. It is empty
 	// for work that was submitted elsewhere.
-	Submission string    `json:"submission,omitempty"`
+	Submission string `json:"submission,omitempty"`
+	// Birthplace does the same for tasks that came in records: it is a hash of
+	// the session in which a task was first seen.
+	Birthplace string    `json:"birthplace,omitempty"`
 	FormerIDs  []string  `json:"formerIds,omitempty"`
 	Started    time.Time `json:"started"`
 	Updated    time.Time `json:"updated"`
@@ -89,6 +92,23 @@ func (e *Entry) Ref() Ref {
 		return Ref{ID: e.FormerIDs[0]}
 	}
 	return Ref{ID: e.ID}
+}
+
+// NoteBirthplace is to be called when the entry's handle is new.
+func (e *Entry) NoteBirthplace() {
+	if e.Birthplace == "" && e.Kind == client.KindTask {
+		if session := e.Session(); session != "" {
+			e.Birthplace = hash(session)
+		}
+	}
+}
+
+// MayBe reports whether e, which may be only an id or a record, can be the stored work.
+func (e *Entry) MayBe(stored *Entry) bool {
+	if e.Submission != "" {
+		return e.Submission == stored.Submission
+	}
+	return e.Birthplace == "" || stored.Birthplace == "" || e.Birthplace == stored.Birthplace || e.Session() == stored.Session()
 }
 
 func (e *Entry) path() string { return path.Join(e.Server.Folder, e.Ref().file()) }

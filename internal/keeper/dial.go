@@ -15,8 +15,9 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/child"
+	"mcptask/internal/digest"
 	"mcptask/internal/journal"
-	"mcptask/internal/run"
+	"mcptask/internal/wire"
 )
 
 // A Dialer reaches one stdio server's keepers, and starts one if need be.
@@ -90,20 +91,20 @@ func (d *Dialer) identity() string {
 	})
 	slices.Sort(env)
 	cwd, _ := os.Getwd()
-	return run.Digest(fmt.Sprintf("%q", d.Config), fmt.Sprintf("%q", env), cwd, string(d.Era))[:12]
+	return digest.Of(fmt.Sprintf("%q", d.Config), fmt.Sprintf("%q", env), cwd, string(d.Era))[:12]
 }
 
 // Keep implements [run.Keeper]. Work with no tool was made elsewhere, and does
 // not depend on this server.
 func (d *Dialer) Keep(e *journal.Entry) {
 	if p, ok := d.pipes.Load(e.Session()); ok && e.Tool != "" {
-		p.(*pipe).tell(keepMethod, e)
+		p.(*pipe).tell(wire.KeepMethod, e)
 	}
 }
 
 // Release implements [run.Keeper]. Ended work names no session, so all are told.
 func (d *Dialer) Release(e *journal.Entry) {
 	for _, p := range d.pipes.Range {
-		p.(*pipe).tell(releaseMethod, e.Ref())
+		p.(*pipe).tell(wire.ReleaseMethod, e.Ref())
 	}
 }

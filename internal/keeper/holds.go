@@ -2,9 +2,7 @@ package keeper
 
 import (
 	"context"
-	"io"
 	"maps"
-	"net"
 	"slices"
 	"sync"
 	"time"
@@ -12,23 +10,16 @@ import (
 	"mcptask/client"
 	"mcptask/internal/journal"
 	"mcptask/internal/run"
-	"mcptask/internal/wire"
-	"mcptask/poll"
 )
 
-const (
-	// idleLimit is how long work without a TTL is held while nothing happens to it.
-	idleLimit = 24 * time.Hour
-	// retryFor is how long a server that does not answer is held.
-	retryFor = time.Hour
-)
+// idleLimit is how long work without a TTL is held while nothing happens to it.
+const idleLimit = 24 * time.Hour
 
 // holds are the reasons for a keeper to live: the work that has not ended.
 type holds struct {
-	journal *journal.Journal
-	runner  *run.Runner
-	server  *run.Server
-	dropped func()
+	journal  *journal.Journal
+	follower *follower
+	dropped  func()
 
 	mu   sync.Mutex
 	work map[journal.Ref]*hold
@@ -45,26 +36,14 @@ type hold struct {
 // newHolds calls dropped whenever there may be none left.
 func newHolds(ctx context.Context, config Config, relay *relay, dropped func()) *holds {
 	h := &holds{journal: journal.New(config.Journal), dropped: dropped, work: map[journal.Ref]*hold{}}
-	h.runner = run.New(ctx, run.Options{Journal: h.journal, Observer: h, Poll: poll.Options{RetryFor: retryFor, Concurrency: 8}})
-	h.server = &run.Server{Client: client.New(client.Server{}, client.Options{
-		Profile: config.Profile,
-		Dial: func(_ context.Context, session string) (io.ReadWriteCloser, string, error) {
-			if session != config.Socket {
-				return nil, "", client.ErrSessionGone
-			}
-			ours, theirs := net.Pipe()
-			go relay.serve(theirs, wantsToResume, func(wire.Frame) {})
-			return ours, session, nil
-		},
-	})}
+	h.follower = newFollower(ctx, config, h.journal, relay, h.followedToEnd)
 	go h.reviewOften(ctx)
 	return h
 }
 
 func (h *holds) close() {
 	h.dropAll()
-	h.runner.Wait()
-	h.server.Client.Close()
+	h.follower.close()
 }
 
 func (h *holds) isEmpty() bool {
@@ -100,20 +79,19 @@ func (h *holds) dropAll() {
 	h.dropped()
 }
 
-// follow watches work that no command waits for any more. A parked call has
-// nothing to watch: it moves only when somebody answers.
+// follow watches work that no command waits for any more. A call is only
+// held: the relay keeps its questions and its reply for the next command.
 func (h *holds) follow(ref journal.Ref) {
 	h.review(ref)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if held := h.work[ref]; held != nil && !held.followed && held.entry.Kind != client.KindCall {
 		held.followed = true
-		h.runner.Follow(run.Target{Server: h.server, Entry: new(held.entry), Stored: held.stored}, run.Goal{First: run.Watch})
+		h.follower.follow(held.entry, held.stored)
 	}
 }
 
-// Ended implements [run.Observer].
-func (h *holds) Ended(r *run.Record) error {
+func (h *holds) followedToEnd(r *run.Record) {
 	h.mu.Lock()
 	if held := h.work[r.Ref()]; held != nil && held.entry.Submission == r.Submission {
 		if held.ended = true; r.Stored || !r.Status.Ended() {
@@ -122,17 +100,7 @@ func (h *holds) Ended(r *run.Record) error {
 	}
 	h.mu.Unlock()
 	h.dropped()
-	return nil
 }
-
-// Changed implements [run.Observer].
-func (h *holds) Changed(*run.Record, bool) {}
-
-// Unprinted implements [run.Observer].
-func (h *holds) Unprinted(*run.Record) {}
-
-// Warn implements [run.Observer]. Nobody is there to tell.
-func (h *holds) Warn(string) {}
 
 // reviewOften drops the work that has ended elsewhere, been forgotten or expired.
 func (h *holds) reviewOften(ctx context.Context) {
@@ -166,7 +134,7 @@ func (h *holds) review(ref journal.Ref) {
 	} else {
 		held.stored = true
 	}
-	expired := time.Since(e.Started) > e.TTL()
+	expired := (held.ended || !held.followed) && time.Since(e.Started) > e.TTL() // else its follower knows better
 	if e.TTL() == 0 {
 		expired = (e.Status != client.Working || held.ended || e.Kind == client.KindCall) && time.Since(held.since) > idleLimit
 	}

@@ -29,15 +29,9 @@ type Config struct {
 
 // A peer's first byte says what it wants. The keeper sends it back, or hangs up.
 const (
-	wantsToStart  = 's' // granted to one peer at a time: a question need not say whose it is
+	wantsToStart  = 's' // granted to one peer at a time, so that fewer could be meant by a question
 	wantsToResume = 'r'
 	startedIt     = 'i' // the first to start work is the one who started the keeper
-)
-
-// What a peer may tell the keeper, besides frames for the server.
-const (
-	keepMethod    = "keeper/keep"    // the params are a journal entry
-	releaseMethod = "keeper/release" // the params are a journal ref
 )
 
 // patience bounds each exchange with a keeper: its start, a greeting, a goodbye.

@@ -1,8 +1,8 @@
 package keeper
 
 import (
+	"encoding/json"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 
@@ -21,7 +21,7 @@ type relay struct {
 	mu          sync.Mutex
 	peers       map[*outbox]bool
 	requests    map[string]*request // by id
-	questions   []question          // the server's requests that have no reply yet
+	questions   []*question         // the server's requests that have no reply yet
 	initialized jsonx.View          // the result of initialize
 	greeted     bool                // with notifications/initialized
 	lastWord    []byte              // set once the server has ended
@@ -29,13 +29,10 @@ type relay struct {
 
 type request struct {
 	method string
+	task   string  // of tasks/result
 	peer   *outbox // nil once it has left
-	reply  []byte  // to a call whose peer has left
-}
-
-type question struct {
-	id   string
-	line []byte
+	orphan bool    // its first peer has left, so its reply is kept for whoever asks
+	reply  []byte
 }
 
 func newRelay(server io.ReadWriter) *relay {
@@ -72,7 +69,9 @@ func (r *relay) attach(peer *outbox, want byte) {
 		peer.send(r.lastWord)
 	case want != wantsToStart:
 		for _, q := range r.questions {
-			peer.send(q.line)
+			if len(q.askers) == 0 {
+				peer.send(q.line)
+			}
 		}
 	}
 }
@@ -85,7 +84,7 @@ func (r *relay) detach(peer *outbox) {
 		if req.peer != peer {
 			continue
 		}
-		if req.peer = nil; req.method != "tools/call" {
+		if req.peer, req.orphan = nil, true; req.method != "tools/call" && req.method != "tasks/result" {
 			delete(r.requests, id)
 		}
 		if req.method == "subscriptions/listen" {
@@ -113,7 +112,10 @@ func (r *relay) fromPeer(peer *outbox, want byte, f wire.Frame) bool {
 		return true
 	case f.Method == wire.AwaitMethod && r.requests[id] != nil:
 		r.requests[id].peer = peer
+		r.repeatQuestions(r.requests[id])
 		r.deliver(id)
+	case f.Method == "tasks/result" && r.keptResult(f) != nil:
+		peer.send(encode(wire.Frame{ID: f.ID, Result: r.keptResult(f)}))
 	case f.Method == "initialize" && r.initialized != nil:
 		peer.send(encode(wire.Frame{ID: f.ID, Result: r.initialized}))
 	case f.Method == wire.AwaitMethod,
@@ -123,25 +125,33 @@ func (r *relay) fromPeer(peer *outbox, want byte, f wire.Frame) bool {
 		refusal, _ := jsonx.Marshal(jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "Method not found"})
 		peer.send(encode(wire.Frame{ID: f.ID, Error: refusal}))
 	default:
-		r.requests[id] = &request{method: f.Method, peer: peer}
+		r.requests[id] = &request{method: f.Method, task: resultTask(f), peer: peer}
 		return true
 	}
 	return false
 }
 
-// settle closes a question, tells all but one peer, and reports whether it was open.
-func (r *relay) settle(id jsonx.View, except *outbox) bool {
-	i := slices.IndexFunc(r.questions, func(q question) bool { return q.id == id.Text() })
-	if i < 0 {
-		return false
+// resultTask is the task whose result the frame asks for, if it does.
+func resultTask(f wire.Frame) string {
+	var params struct{ TaskID string }
+	if f.Method == "tasks/result" {
+		_ = json.Unmarshal(f.Params, &params) // the server will refuse what cannot be read
 	}
-	r.questions = slices.Delete(r.questions, i, i+1)
-	for peer := range r.peers {
-		if peer != except {
-			peer.send(encode(wire.Cancellation(id)))
+	return params.TaskID
+}
+
+// keptResult returns a task's result that came after its peer had left. A server
+// may give it only once.
+func (r *relay) keptResult(f wire.Frame) jsonx.View {
+	task := resultTask(f)
+	for _, req := range r.requests {
+		if req.task == task && req.method == f.Method && req.reply != nil {
+			if reply, _ := wire.Decode(req.reply); reply.Result != nil {
+				return reply.Result
+			}
 		}
 	}
-	return true
+	return nil
 }
 
 // readServer relays what the server says until it ends, and then tells every peer why.
@@ -170,14 +180,12 @@ func (r *relay) route(f wire.Frame, line []byte) {
 				r.initialized = f.Result
 			}
 			r.deliver(id)
+			r.acquit(req)
 		}
 	case f.Method == "ping" && f.ID != nil:
 		r.toServer.send(encode(wire.Frame{ID: f.ID, Result: jsonx.View(`{}`)}))
 	case f.ID != nil:
-		r.questions = append(r.questions, question{id, line})
-		for peer := range r.peers {
-			peer.send(line)
-		}
+		r.ask(f, line)
 	case f.Method == "notifications/cancelled" && r.settle(wire.CancelledID(f), nil):
 	default:
 		for peer := range r.peers {
@@ -189,8 +197,9 @@ func (r *relay) route(f wire.Frame, line []byte) {
 // deliver passes on the reply to a request, once there are both it and a peer.
 func (r *relay) deliver(id string) {
 	if req := r.requests[id]; req.peer != nil && req.reply != nil {
-		req.peer.send(req.reply)
-		delete(r.requests, id)
+		if req.peer.send(req.reply); !req.orphan {
+			delete(r.requests, id)
+		}
 	}
 }
 

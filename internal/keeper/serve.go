@@ -100,10 +100,10 @@ func (k *keeper) visit(ctx context.Context, conn net.Conn) {
 		var entry journal.Entry
 		var ref journal.Ref
 		switch {
-		case f.Method == keepMethod && json.Unmarshal(f.Params, &entry) == nil:
+		case f.Method == wire.KeepMethod && json.Unmarshal(f.Params, &entry) == nil:
 			k.holds.keep(&entry)
 			kept[entry.Ref()] = true
-		case f.Method == releaseMethod && json.Unmarshal(f.Params, &ref) == nil:
+		case f.Method == wire.ReleaseMethod && json.Unmarshal(f.Params, &ref) == nil:
 			k.holds.drop(ref)
 			delete(kept, ref)
 		}

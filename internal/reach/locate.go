@@ -14,6 +14,10 @@ import (
 // Locate finds the work that the records name, each once. A record with no
 // server is a bare id, or a bare key. Work of which nothing is known is taken to
 // be of the given kind, which may be empty.
+//
+// Work is on the server that its record names; else on the given server, if the
+// journal has it there; else where the journal has it; else on the given server.
+// A bare job id is always on the given server, if there is one.
 func (p *Pool) Locate(records []*run.Record, kind client.Kind) ([]run.Target, error) {
 	records = distinct(records)
 	targets := make([]run.Target, len(records))
@@ -31,6 +35,9 @@ func (p *Pool) Locate(records []*run.Record, kind client.Kind) ([]run.Target, er
 	// With -s, work is elsewhere only if some other work shows that -s was meant for that.
 	if p.Explicit && !slices.ContainsFunc(targets, func(t run.Target) bool { return t.Entry.Server.Folder == p.GivenFolder() }) {
 		for i, r := range records {
+			if targets[i].Stored && r.Server.Display != "" {
+				continue // the record and the journal agree
+			}
 			var err error
 			if targets[i], err = p.onGiven(r); err != nil {
 				return nil, err
@@ -38,13 +45,10 @@ func (p *Pool) Locate(records []*run.Record, kind client.Kind) ([]run.Target, er
 		}
 	}
 
-	trusted := onlyOrigin(targets)
+	p.trusted = onlyOrigin(targets)
 	for i := range targets {
-		t, credentials := &targets[i], Credentials{}
-		if p.given == nil && t.Stored && *t.Entry.Server == trusted {
-			credentials = p.Credentials
-		}
-		t.Server = p.serverOf(t.Entry, credentials)
+		t := &targets[i]
+		t.Server = p.serverOf(t.Entry)
 		if t.Entry.Kind == "" {
 			t.Entry.Kind = kind
 		}
@@ -58,7 +62,7 @@ func distinct(records []*run.Record) []*run.Record {
 	seen := make(map[name]int, len(records))
 	kept := records[:0]
 	for _, r := range records {
-		if i, again := seen[name{r.Server.Display, r.ID}]; again && r.ID != "" && !kept[i].Final() {
+		if i, again := seen[name{r.Server.Display, r.ID}]; again && r.ID != "" && !kept[i].Final() && r.MayBe(&kept[i].Entry) {
 			kept[i] = r
 			continue
 		}
@@ -68,20 +72,19 @@ func distinct(records []*run.Record) []*run.Record {
 	return kept
 }
 
-// onlyOrigin returns the one server that the journal has for the targets, if
-// there is just one and the user once named it.
-func onlyOrigin(targets []run.Target) journal.Server {
-	var only journal.Server
+// onlyOrigin returns the folder of the one server that the journal has for the
+// targets, if there is just one and the user once named it.
+func onlyOrigin(targets []run.Target) (folder string) {
 	for _, t := range targets {
-		switch origin := *t.Entry.Server; {
+		switch origin := t.Entry.Server; {
 		case !t.Stored || origin.FromRecord:
-		case only.Folder == "":
-			only = origin
-		case only != origin:
-			return journal.Server{}
+		case folder != "" && folder != origin.Folder:
+			return ""
+		default:
+			folder = origin.Folder
 		}
 	}
-	return only
+	return folder
 }
 
 func refOf(r *run.Record) journal.Ref {
@@ -97,6 +100,8 @@ func (p *Pool) locate(r *run.Record) (run.Target, error) {
 	switch {
 	case r.Final():
 		return unstored(r, origin), nil
+	case known && origin.Folder == p.GivenFolder():
+		return p.onGiven(r)
 	case known:
 		return p.in(origin, r)
 	}
@@ -113,7 +118,7 @@ func (p *Pool) locate(r *run.Record) (run.Target, error) {
 			return t, err
 		}
 	}
-	if name != "" && (p.given == nil || keeper.IsSession(r.Session())) {
+	if name != "" && (p.given == nil || name != p.given.Display && keeper.IsSession(r.Session())) {
 		return unstored(r, origin), nil
 	}
 	return p.onGiven(r)
@@ -144,7 +149,7 @@ func (p *Pool) onGiven(r *run.Record) (run.Target, error) {
 		}
 		return run.Target{}, fmt.Errorf("%s is not in the journal; give its server with -s", r.ID)
 	}
-	origin := p.open(*p.given, p.Credentials).Origin
+	origin := p.open(*p.given).Origin
 	if r.Final() {
 		return unstored(r, origin), nil
 	}
@@ -156,7 +161,7 @@ func (p *Pool) in(origin *journal.Server, r *run.Record) (run.Target, error) {
 	e, err := p.Journal.Get(origin.Folder, refOf(r))
 	unreadable, _ := errors.AsType[*journal.UnreadableError](err)
 	switch {
-	case e != nil:
+	case e != nil && r.MayBe(e):
 		t := unstored(r, origin)
 		t.Entry, t.Stored = e, true
 		return t, nil

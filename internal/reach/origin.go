@@ -23,10 +23,10 @@ type way struct {
 }
 
 // serverOf returns the server that holds the entry's work.
-func (p *Pool) serverOf(e *journal.Entry, credentials Credentials) *run.Server {
+func (p *Pool) serverOf(e *journal.Entry) *run.Server {
 	origin := e.Server
 	if p.given != nil && origin.Folder == p.GivenFolder() {
-		return p.open(*p.given, p.Credentials)
+		return p.open(*p.given)
 	}
 	w, known := p.ways[*origin]
 	if !known {
@@ -36,7 +36,7 @@ func (p *Pool) serverOf(e *journal.Entry, credentials Credentials) *run.Server {
 	if w.err != nil {
 		return p.stranded(origin, keeper.IsSession(e.Session()), w.err)
 	}
-	return p.open(w.Server, credentials)
+	return p.open(w.Server)
 }
 
 func (p *Pool) wayBack(origin *journal.Server) (config.Server, error) {
@@ -69,7 +69,7 @@ func (p *Pool) wayBack(origin *journal.Server) (config.Server, error) {
 func (p *Pool) recordOrigin(name string) (_ *journal.Server, known bool) {
 	if p.recorded[name] == nil {
 		origin := &journal.Server{Folder: journal.Folder(name), Display: name, FromRecord: true}
-		if p.given != nil && name == p.given.Display {
+		if p.given != nil && name == p.given.Display && !config.IsMasked(name) {
 			origin.Folder, origin.Spec = p.GivenFolder(), name
 		} else if c, err := config.Resolve(name, p.ConfigFile); err == nil {
 			origin.Folder, origin.Spec, origin.ConfigFile = journal.Folder(c.ID), name, c.File

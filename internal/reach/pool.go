@@ -52,6 +52,7 @@ type Pool struct {
 	transport *http.Transport
 	secrets   secrets
 	given     *config.Server
+	trusted   string // the folder of the server that gets the credentials if none is given
 	servers   map[serverKey]*run.Server
 	ways      map[journal.Server]way
 	recorded  map[string]*journal.Server // by a record's server field
@@ -109,7 +110,7 @@ func (p *Pool) Given() (*run.Server, error) {
 	if p.given == nil {
 		return nil, errNoServer
 	}
-	s := p.open(*p.given, p.Credentials)
+	s := p.open(*p.given)
 	return s, s.Err
 }
 
@@ -134,7 +135,7 @@ func (p *Pool) Named(name string) (*run.Server, error) {
 	if server.Name == "" && !config.IsDemo(name) {
 		return nil, fmt.Errorf("the server must be the name of a config entry, not %s", server.Display)
 	}
-	s := p.open(server, Credentials{})
+	s := p.open(server)
 	return s, s.Err
 }
 

@@ -12,6 +12,7 @@ import (
 	"mcptask/client"
 	"mcptask/internal/auth"
 	"mcptask/internal/config"
+	"mcptask/internal/digest"
 	"mcptask/internal/journal"
 	"mcptask/internal/jsonx"
 	"mcptask/internal/keeper"
@@ -20,8 +21,8 @@ import (
 	"mcptask/internal/wire"
 )
 
-// open returns the pool's server for c. The credentials count only the first time.
-func (p *Pool) open(c config.Server, credentials Credentials) *run.Server {
+// open returns the pool's server for c.
+func (p *Pool) open(c config.Server) *run.Server {
 	origin := &journal.Server{Folder: journal.Folder(c.ID), Display: c.Display, ConfigFile: c.File}
 	if !config.IsMasked(c.Display) && (c.Name != "" || c.Display == c.Spec) {
 		origin.Spec = c.Spec
@@ -30,6 +31,10 @@ func (p *Pool) open(c config.Server, credentials Credentials) *run.Server {
 	if p.servers[key] == nil {
 		if c.URL == "" {
 			origin.Dir, _ = os.Getwd() // without it, the server starts wherever we are next
+		}
+		var credentials Credentials
+		if p.given == nil && origin.Folder == p.trusted || p.given != nil && c.Spec == p.given.Spec && c.ID == p.given.ID {
+			credentials = p.Credentials
 		}
 		p.servers[key] = p.build(c, origin, credentials)
 	}
@@ -51,7 +56,7 @@ func (p *Pool) build(c config.Server, origin *journal.Server, credentials Creden
 		}}
 		o.Dial, s.Keeper = dialer.Dial, dialer
 	} else {
-		server.Header = p.header(c, credentials)
+		server.Header, o.Stray = p.header(c, credentials), func(h client.Handle) { run.StoreQuestion(p.Journal, s, h) }
 		identity += fmt.Sprint(server.Header["Authorization"], c.Header, credentials.Header, p.TLS.Cert)
 		if server.Header.Get("Authorization") == "" {
 			handler := auth.NewHandler(p.authOptions(c, credentials))
@@ -61,7 +66,7 @@ func (p *Pool) build(c config.Server, origin *journal.Server, credentials Creden
 	if origin.Spec == "" {
 		s.Keeper = &specKeeper{Keeper: s.Keeper, path: p.specFile(origin.Folder), spec: c.Spec}
 	}
-	o.Cache = cache(filepath.Join(p.cacheDir(origin.Folder), run.Digest(identity)[:32]))
+	o.Cache = cache(filepath.Join(p.cacheDir(origin.Folder), digest.Of(identity)[:32]))
 	s.Client = client.New(server, o)
 	if s.Saver != nil {
 		s.Saver.Origin, s.Saver.ReadResource = c.URL, resourceReader(s.Client)

@@ -73,6 +73,8 @@ func (w *work) respond(ctx context.Context) (poll.Next, error) {
 		return poll.Next{}, Errorf(InputRequired, "the call still asks for input after the limit of %d rounds", maxRounds)
 	case len(responses) > 0:
 		return poll.Next{Now: true}, w.deliver(ctx, responses)
+	case w.task.Unsure():
+		return w.task.Next(), nil
 	case err != nil:
 		return poll.Next{}, Errorf(InputRequired, "%v", err)
 	}

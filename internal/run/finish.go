@@ -7,6 +7,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/save"
+	"mcptask/poll"
 )
 
 // finish gives the work its last record, whatever ended its loop.
@@ -40,10 +41,13 @@ func (w *work) leave(err error) error {
 	if err != nil && stop != nil && (AsError(err).Kind != client.OutcomeUnknown || signalled) {
 		err = stop
 	}
+	if !w.opened && w.submission == nil && stop != nil && w.entry.Status.Ended() {
+		return w.open(w.ctx) // which only reads the result
+	}
+	if err != nil && errors.Is(err, stop) && w.CancelOnExit && w.exists && !isFinal(w.entry) {
+		w.cancelOnExit()
+	}
 	if w.task != nil {
-		if err != nil && errors.Is(err, stop) && w.CancelOnExit && w.exists && !isFinal(w.entry) {
-			w.cancelOnExit()
-		}
 		w.task.Close()
 		if before := w.entry.Handle; w.exists && !isFinal(w.entry) && w.entry.Status != client.Unknown {
 			if w.takeHandle(); w.entry.Handle != before || w.entry.Status == client.InputRequired {
@@ -64,7 +68,14 @@ func (w *work) leave(err error) error {
 func (w *work) cancelOnExit() {
 	ctx, cancel := context.WithDeadline(context.Background(), w.cancelBy())
 	defer cancel()
-	if err := w.look(ctx, w.task.Cancel); err != nil {
+	var err error
+	if w.task == nil { // its turn had not come
+		err = w.attach()
+	}
+	if err == nil {
+		err = poll.Retry(ctx, cancelPatience, func() error { return w.look(ctx, w.task.Cancel) })
+	}
+	if err != nil {
 		w.Observer.Warn(fmt.Sprintf("%s could not be cancelled: %v", w.entry.ID, err))
 	}
 }
@@ -118,8 +129,11 @@ func (w *work) lastRecord(err error) *Record {
 	if err != nil {
 		r.Error = AsError(err)
 	}
-	if !r.Status.Ended() && (r.Status == "" || r.Exit == 6) {
+	if !r.Status.Ended() && (r.Status == "" || err != nil && r.Error.Kind == client.NotFound) {
 		r.Status, r.InputRequests = client.Unknown, nil
+	}
+	if !r.Exists && w.submission != nil {
+		r.Handle = client.Handle{} // or it would read as a call that was sent
 	}
 	if w.given != nil && w.given.Final() && w.server.Saver == nil && w.toolReply == nil && w.goal.First != Answer {
 		r.Raw = w.given.Raw

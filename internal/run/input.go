@@ -88,12 +88,14 @@ func parseRecord(raw json.RawMessage) (*Record, error) {
 	case r.ID == "" && !r.Final():
 		return nil, errors.New("the record has no id")
 	}
+	r.NoteBirthplace()
 	// What ended an earlier command is not the state of the work.
 	switch said := cmp.Or(r.Error, &client.Error{}); {
 	case r.Status == client.Completed && fields.OK != nil && !*fields.OK, r.Status == client.Completed && IsError(r.Result):
 		r.Error = &client.Error{Kind: client.Failure, Message: cmp.Or(said.Message, "the work failed"), Code: said.Code, Data: said.Data}
 	case !r.Final():
 		r.State, r.Raw = client.State{Status: client.Unknown, CreatedAt: r.CreatedAt}, nil
+	case r.neverSent():
 	case r.Status == client.Completed, said.Kind != client.Failure && said.Kind != client.OutcomeUnknown:
 		r.Error = nil
 	}
@@ -109,5 +111,10 @@ func IsError(result json.RawMessage) bool {
 
 // Final reports whether a record that was read leaves nothing to wait for.
 func (r *Record) Final() bool {
-	return r.Status.Ended() || (r.Status == client.Unknown && r.Kind == client.KindCall && r.Resume == "")
+	return r.Status.Ended() || r.neverSent() || (r.Status == client.Unknown && r.Kind == client.KindCall && r.Resume == "")
+}
+
+// neverSent is true of a batch's row that was not submitted.
+func (r *Record) neverSent() bool {
+	return r.Status == client.Unknown && r.ID == "" && r.Kind == "" && r.Error != nil
 }

@@ -80,9 +80,18 @@ func (r *Runner) earlier(ctx context.Context, s *Submission) (*journal.Entry, er
 	return earlier, nil
 }
 
-// Check reports what would keep a submission from being sent. It submits nothing.
+type checkedKey struct{ folder, key string }
+
+// Check reports what would keep a submission from being sent, after those that
+// were checked before it. It submits nothing, and is not safe for concurrent use.
 func (r *Runner) Check(s *Submission) error {
 	if s.keyed() {
+		name := checkedKey{s.Server.Origin.Folder, s.Key}
+		if first := r.checked[name]; first == nil {
+			r.checked[name] = s
+		} else if !first.isSameCall(s) {
+			return fmt.Errorf("the key %q names another call on line %d", s.Key, first.Line)
+		}
 		if earlier, err := r.earlier(r.ctx, s); earlier != nil || err != nil {
 			return err
 		}

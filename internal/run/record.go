@@ -21,12 +21,13 @@ type Record struct {
 	Line     int // in a batch
 	Files    []string
 
+	Raw json.RawMessage // a finished record that was read, which is printed as it is
+
 	// These are not printed.
 	Exit   int
 	Exists bool // false if nothing was submitted
 	Stored bool // in the journal, as it is here
 	Left   bool // other work decided the wait first
-	Raw    json.RawMessage
 
 	succeeded bool
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"mcptask/client"
@@ -25,7 +24,7 @@ type Server struct {
 	Keeper Keeper      // may be nil
 	Saver  *save.Saver // nil unless files are wanted
 
-	served, down atomic.Bool // how the latest submissions fared
+	health health
 }
 
 // A Keeper sees to it that a server can still be reached after this process has gone.
@@ -74,6 +73,7 @@ type Runner struct {
 	slots    chan struct{}
 	cancelBy func() time.Time
 	warned   sync.Map
+	checked  map[checkedKey]*Submission
 
 	mu      sync.Mutex
 	lanes   map[*Server]*poll.Lane
@@ -84,6 +84,7 @@ type Runner struct {
 // New returns a runner whose work is left, with its records, when ctx ends.
 func New(ctx context.Context, o Options) *Runner {
 	r := &Runner{Options: o, parent: ctx, lanes: map[*Server]*poll.Lane{}, slots: make(chan struct{}, max(o.Poll.Concurrency, 1))}
+	r.checked = map[checkedKey]*Submission{}
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	r.cancelBy = sync.OnceValue(func() time.Time { return time.Now().Add(cancelPatience) })
 	return r
@@ -119,10 +120,14 @@ func (r *Runner) Follow(t Target, goal Goal) {
 
 func (r *Runner) start(w *work) {
 	r.mu.Lock()
-	if r.lanes[w.server] == nil {
-		r.lanes[w.server] = poll.NewLane(r.ctx, r.Poll)
+	needs := w.server
+	if w.entry.Status.Ended() {
+		needs = nil // a stored result waits for no server
 	}
-	w.Runner, w.lane = r, r.lanes[w.server]
+	if r.lanes[needs] == nil {
+		r.lanes[needs] = poll.NewLane(r.ctx, r.Poll)
+	}
+	w.Runner, w.lane = r, r.lanes[needs]
 	r.mu.Unlock()
 	r.active.Add(1)
 	w.loop = w.lane.Add(w.step, w.finish)

@@ -3,7 +3,6 @@ package run
 import (
 	"bytes"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -11,14 +10,9 @@ import (
 	"mcptask/client"
 	"mcptask/internal/journal"
 	"mcptask/internal/schema"
-	"mcptask/poll"
 )
 
 const (
-	// Patience is how long an outage is ridden out when nothing is being waited for.
-	Patience = 4 * time.Second
-	// maxThrottle is the longest Retry-After that is sat out before a first submission.
-	maxThrottle = time.Minute
 	// maxRounds bounds how often a call is sent again with answers.
 	maxRounds = 20
 	// maxResends bounds how often a call is sent again under its idempotency key.
@@ -103,7 +97,6 @@ func (w *work) sendOnce(ctx context.Context) error {
 		w.prepared = nil
 		return w.sendOnce(ctx)
 	}
-	w.server.served.Store(true)
 	w.entry.Status = client.Unknown // as on disk, so that whatever came is stored
 	w.observe(state)
 	return nil
@@ -165,40 +158,4 @@ func (w *work) schemaWasStale(ctx context.Context, state client.State) bool {
 		}
 	}
 	return err == nil
-}
-
-// retryUnsent repeats what provably did not run: for a few seconds, or for as
-// long as a wait would once the server has taken other work of ours.
-func (r *Runner) retryUnsent(ctx context.Context, server *Server, try func() error) error {
-	patience := min(Patience, r.Poll.RetryFor)
-	switch {
-	case server.down.Load():
-		patience = 0
-	case server.served.Load():
-		patience = r.Poll.RetryFor
-	}
-	err := poll.Retry(ctx, patience, try)
-	if after, _ := transient(err); after > 0 && after <= min(maxThrottle, r.Poll.RetryFor) && patience <= Patience {
-		err = poll.Retry(ctx, after+time.Second, try)
-	}
-	_, outage := transient(err)
-	server.down.Store(outage)
-	if outage {
-		return Errorf(client.Unreachable, "%v", err) // no longer transient: the lane must not go on
-	}
-	return err
-}
-
-func transient(err error) (time.Duration, bool) {
-	if e, ok := errors.AsType[*client.Error](err); ok {
-		return e.Transient()
-	}
-	return 0, false
-}
-
-// WithGrace returns a context that ends a little after parent does.
-func WithGrace(parent context.Context, grace time.Duration) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	unhook := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
-	return ctx, func() { unhook(); cancel() }
 }

@@ -20,7 +20,11 @@ const lockPatience = 10 * time.Second
 func (w *work) observe(state client.State) {
 	e, before := w.entry, w.entry.Handle
 	statusBefore := e.Status
+	w.server.health.answered()
 	e.State, w.exists = w.withoutAnswered(state), true
+	if h := w.task.Handle(); h.Kind != client.KindCall && h.ID != e.ID {
+		defer w.reserve(h)()
+	}
 	w.takeHandle()
 	if e.ID == "" && (e.Status == client.InputRequired || (e.Status == client.Unknown && e.Result != nil)) {
 		e.ID = localID()
@@ -38,6 +42,28 @@ func (w *work) takeHandle() {
 		e.FormerIDs = append(e.FormerIDs, e.ID)
 	}
 	e.Handle = h
+	e.NoteBirthplace()
+}
+
+// reserve renames new work if its id is only unique within a session, and the
+// journal has other work by it. Release once the work is stored.
+func (w *work) reserve(h client.Handle) (release func()) {
+	if session := h.Session(); session == "" || h.Kind == client.KindJob && w.entry.Server.Dir == "" {
+		return func() {}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	folder, ref := w.entry.Server.Folder, journal.Ref{ID: h.ID}
+	release, err := w.Journal.Claim(ctx, folder, ref)
+	if err != nil {
+		release = func() {} // so will the write fail
+	}
+	stored, err := w.Journal.Get(folder, ref)
+	repeated := stored != nil && w.entry.Intent != nil && w.entry.Intent.Idempotent && stored.CreatedAt == w.entry.CreatedAt
+	if err != nil || stored != nil && !repeated {
+		w.task.Rename(h.ID + "~" + strings.ToLower(rand.Text()[:6]))
+	}
+	return release
 }
 
 func localID() string { return "local-" + strings.ToLower(rand.Text()[:20]) }
@@ -78,8 +104,10 @@ func (w *work) write() error {
 		return err
 	}
 	switch {
+	case stored == nil && err == nil && w.stored && w.goal.First == Watch:
+		return nil // it has been forgotten
 	case stored == nil:
-	case !w.isSameWork(stored):
+	case !w.entry.MayBe(stored):
 		return nil // its name has passed to later work
 	case stored.Status.Ended():
 		if w.entry.Status.Ended() || w.adoptEnding() {
@@ -97,10 +125,6 @@ func (w *work) put() error {
 	return err
 }
 
-func (w *work) isSameWork(stored *journal.Entry) bool {
-	return w.entry.Submission == stored.Submission || w.entry.Submission == ""
-}
-
 func (w *work) merge(stored *journal.Entry) {
 	e := w.entry
 	if e.Submission == "" && stored.Submission != "" {
@@ -116,7 +140,7 @@ func (w *work) merge(stored *journal.Entry) {
 // sameStored returns what the journal holds of this very work, if anything.
 func (w *work) sameStored(get func(string, journal.Ref) (*journal.Entry, error)) *journal.Entry {
 	if ref := w.entry.Ref(); ref != (journal.Ref{}) {
-		if stored, _ := get(w.entry.Server.Folder, ref); stored != nil && w.isSameWork(stored) {
+		if stored, _ := get(w.entry.Server.Folder, ref); stored != nil && w.entry.MayBe(stored) {
 			return stored
 		}
 	}

@@ -3,8 +3,6 @@ package run
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -12,6 +10,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/args"
+	"mcptask/internal/digest"
 	"mcptask/internal/schema"
 )
 
@@ -112,21 +111,18 @@ func (s *Submission) givenFingerprint() (string, error) {
 	return fingerprint(s.Tool, arguments)
 }
 
+func (s *Submission) isSameCall(other *Submission) bool {
+	ours, _ := s.givenFingerprint() // if there is none, preparing the call fails
+	theirs, _ := other.givenFingerprint()
+	return s.Server == other.Server && ours == theirs
+}
+
 func fingerprint(tool string, arguments map[string]json.RawMessage) (string, error) {
 	canonical, err := args.Canonical(arguments)
-	return Digest(tool, string(canonical)), err
+	return digest.Of(tool, string(canonical)), err
 }
 
 // idempotencyKey must never change: servers remember it across our releases.
 func idempotencyKey(key, fingerprint string, attempt int) string {
-	return "mcptask-" + Digest(key, fingerprint, strconv.Itoa(attempt))[:32]
-}
-
-// Digest is the SHA-256, in hex, of the parts, each after its length and a colon.
-func Digest(parts ...string) string {
-	h := sha256.New()
-	for _, part := range parts {
-		fmt.Fprintf(h, "%d:%s", len(part), part)
-	}
-	return hex.EncodeToString(h.Sum(nil))
+	return "mcptask-" + digest.Of(key, fingerprint, strconv.Itoa(attempt))[:32]
 }

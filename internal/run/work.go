@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"mcptask/client"
 	"mcptask/internal/journal"
@@ -18,7 +19,7 @@ const (
 	Look
 	Answer
 	Cancel
-	Watch       // only look, until the work ends
+	Watch       // only look, until the work ends or its TTL has passed
 	ReadEvents  // of a job
 	ReadDetails // of a job
 )
@@ -132,7 +133,14 @@ func (w *work) watch(ctx context.Context) (poll.Next, error) {
 	if err := w.look(ctx, w.task.Get); err != nil || isFinal(w.entry) {
 		return poll.Next{Done: true}, err
 	}
-	return w.task.Next(), nil
+	next, ttl := w.task.Next(), w.entry.TTL()
+	if w.goal.First == Watch && ttl > 0 {
+		// The looks close in on the TTL: the server may extend it, or drop the result at it.
+		left := time.Until(w.entry.Started.Add(ttl))
+		next.Done, next.Pushed = left <= 0, next.Pushed && left > time.Minute
+		next.After = min(next.After, max(left/2, time.Millisecond))
+	}
+	return next, nil
 }
 
 // readJobTool puts what a job's tool says in place of the result, for this record only.

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,10 +13,6 @@ import (
 
 	"mcptask/internal/jsonx"
 )
-
-// AwaitMethod asks a keeper, which stands between us and a stdio server, for
-// the reply to an earlier process's request. The frame's id is that request's.
-const AwaitMethod = "keeper/await"
 
 // Stream is a conversation of newline-delimited frames.
 type Stream struct {
@@ -176,9 +171,6 @@ func (s *Stream) read() {
 	}
 }
 
-// ExitMethod is a keeper's last word: its params say how the server ended.
-const ExitMethod = "keeper/exit"
-
 func (s *Stream) deliver(f Frame) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -211,30 +203,3 @@ func CancelledID(f Frame) jsonx.View {
 
 // RawID returns the request's id as it is written in a frame.
 func (r *Request) RawID() jsonx.View { return strconv.AppendInt(nil, r.ID, 10) }
-
-// ReadFrames passes each frame of r to use, until either fails. Banners and
-// log lines are skipped.
-func ReadFrames(r io.Reader, use func(f Frame, line []byte) error) error {
-	lines := newLineReader(r, 64<<10)
-	for {
-		line, readErr := lines.next()
-		line = bytes.TrimPrefix(line, []byte("\uFEFF"))
-		f, err := Decode(line)
-		switch {
-		case err == nil && f.Version != "":
-			if err := use(f, line); err != nil {
-				return err
-			}
-		case err != nil && readErr == nil && looksLikeFrame(line):
-			// Skipping it could leave a call waiting for ever.
-			return fmt.Errorf("a message is not valid JSON: %w", err)
-		}
-		if readErr != nil {
-			return readErr
-		}
-	}
-}
-
-func looksLikeFrame(line []byte) bool {
-	return jsonx.IsObject(line) && bytes.Contains(line, []byte(`"jsonrpc"`))
-}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"mcptask/internal/run"
+	"mcptask/output"
+)
+
+// filterGrace is how long --jq may still take for a record after a stop.
+const filterGrace = 2 * time.Second
+
+func (c *command) newPrinter() (_ *output.Printer, err error) {
+	onTerminal := isTerminal(c.stdout)
+	o := output.Options{Indent: onTerminal, Terminal: onTerminal}
+	o.Color = onTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	if c.jq != "" {
+		if o.Filter, err = output.Compile(c.jq); err != nil {
+			return nil, fmt.Errorf("--jq: %w", err)
+		}
+	}
+	return output.NewPrinter(c.stdout, o), nil
+}
+
+// print writes one result.
+func (c *command) print(ctx context.Context, value any) error {
+	if c.jq != "" {
+		var cancel func()
+		ctx, cancel = run.WithGrace(ctx, filterGrace)
+		defer cancel()
+	}
+	defer c.log.Pause()()
+	return outputError(c.printer.Print(ctx, value))
+}
+
+// printAll writes the items as a table on a terminal, and else one result each.
+func printAll[T any](ctx context.Context, c *command, items []T, value func(T) any, header []string, row func(T) []string) error {
+	if c.jq == "" && isTerminal(c.stdout) && len(items) > 0 {
+		rows := make([][]string, len(items))
+		for i, item := range items {
+			rows[i] = row(item)
+		}
+		return outputError(output.Table(c.stdout, header, rows))
+	}
+	for _, item := range items {
+		if err := c.print(ctx, value(item)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func outputError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return run.Errorf(run.Output, "the output failed: %v", err)
+}

@@ -1,0 +1,13 @@
+package run
+
+import (
+	"context"
+	"time"
+)
+
+// WithGrace returns a context that ends a little after parent does.
+func WithGrace(parent context.Context, grace time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	unhook := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
+	return ctx, func() { unhook(); cancel() }
+}

@@ -1,0 +1,70 @@
+package wire
+
+import (
+	"bytes"
+	"io"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// refusal reads a response that is no success, and closes it.
+func (e *Endpoint) refusal(resp *http.Response) *Error {
+	// The status is the answer: a body that stalls is not waited for.
+	stalled := time.AfterFunc(time.Second, func() { resp.Body.Close() })
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
+	stalled.Stop()
+	resp.Body.Close()
+	resp.Body = http.NoBody
+	e.Trace.received(resp.StatusCode, resp.Header, body)
+
+	refusal := &Error{Status: resp.StatusCode, Page: isPage(resp, body), RetryAfter: retryAfter(resp.Header)}
+	if f, err := Decode(body); err == nil && f.Error != nil {
+		refusal.RPC = ParseError(f.Error)
+	} else if !refusal.Page {
+		refusal.Body = strings.ToValidUTF8(strings.TrimSpace(string(body[:min(len(body), 200)])), "")
+	}
+	switch resp.StatusCode {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		refusal.Unsent = true
+	case http.StatusTooManyRequests:
+		refusal.Unsent = true
+		if refusal.RetryAfter <= 0 {
+			refusal.RetryAfter = throttlePause
+		}
+	}
+	e.hold(refusal)
+	return refusal
+}
+
+// hold makes every request to this server wait as long as one was told to.
+func (e *Endpoint) hold(refusal *Error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if until := time.Now().Add(refusal.RetryAfter); refusal.Status >= 400 && until.After(e.holdUntil) {
+		e.holdUntil, e.holdFor = until, refusal.Status
+	}
+}
+
+func retryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, 1e9) * float64(time.Second))
+	}
+	if at, err := http.ParseTime(value); err == nil {
+		return max(time.Until(at), 0)
+	}
+	return 0
+}
+
+func mediaType(resp *http.Response) string {
+	name, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	return name
+}
+
+func isPage(resp *http.Response, body []byte) bool {
+	body = bytes.TrimSpace(body)
+	return bytes.HasPrefix(body, []byte("<")) || (mediaType(resp) == "text/html" && bytes.Contains(body, []byte("</")))
+}
