@@ -109,6 +109,9 @@ func (t *Task) look(ctx context.Context, block bool) (State, error) {
 // Cancel asks the server to cancel, and returns the state that follows. The
 // work may still be going on, or may have ended otherwise.
 func (t *Task) Cancel(ctx context.Context) (State, error) {
+	if t.cancelling { // only the look after it failed
+		return t.Get(ctx)
+	}
 	return t.read(ctx, func() (State, error) { return t.style.cancel(ctx) })
 }
 

@@ -104,3 +104,19 @@ func TestWake(t *testing.T) {
 		})
 	}
 }
+
+func TestRationingIsNoOutageWhileOthersAreAnswered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var nextAnswer time.Time
+		endings := runAll(t.Context(), poll.Options{RetryFor: 5 * second}, 60, func(int) (poll.Next, error) {
+			if wait := time.Until(nextAnswer); wait > 0 {
+				return poll.Next{}, outage(wait)
+			}
+			nextAnswer = time.Now().Add(second)
+			return poll.Next{Done: true}, nil
+		})
+		if err := errors.Join(endings...); err != nil {
+			t.Errorf("some gave up: %v", err)
+		}
+	})
+}

@@ -26,7 +26,11 @@ type way struct {
 func (p *Pool) serverOf(e *journal.Entry) *run.Server {
 	origin := e.Server
 	if p.given != nil && origin.Folder == p.GivenFolder() {
-		return p.open(*p.given)
+		s := p.open(*p.given)
+		if origin.FromRecord {
+			e.Server = s.Origin // the user has named it now
+		}
+		return s
 	}
 	w, known := p.ways[*origin]
 	if !known {

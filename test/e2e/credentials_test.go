@@ -114,3 +114,12 @@ func TestCredentialsInTheURLAreKeptApartFromTheJournal(t *testing.T) {
 		t.Errorf("want one entry without the secret, got %q", entries)
 	}
 }
+
+func TestCredentialsReachTheJournalsServerHoweverItWasNamed(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	m = m.on("").with("MCPTASK_TOKEN", secret)
+	elsewhere := m.with("MCPTASK_STATE_DIR", m.path("other")).run("call", "--as-task", "work", "-s", s.URL).exits(0).record()
+	m.fed(elsewhere.line()).run("wait", "-", m.submit("work", "-s", s.URL), m.submit("work", "-s", s.URL+"#same")).exits(0).count(3)
+	wantHeader(t, s, "Authorization", "Bearer "+secret)
+}

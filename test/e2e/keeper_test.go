@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"syscall"
 	"testing"
+
+	"mcptask/internal/mcptest"
 )
 
 // onStdio runs a test in each era, on a machine whose default server is on stdio.
@@ -152,4 +154,27 @@ func TestKeeperHoldsNoInheritedDescriptor(t *testing.T) {
 	must(t, shell.Run())
 	only(t, s).Finish()
 	wantNoProcess(t, s)
+}
+
+func TestKeeperFollowsATTLThatGrows(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	s.Add(tool{Name: "long", Looks: 60})
+	s.On("long", mcptest.Edit(func(task object) { task["ttlMs"] = 1000 }))
+	id := m.submit("long", "-s", s.Stdio())
+	wantNoProcess(t, s)
+	m.on("").run("get", id).ends(0)
+}
+
+func TestKeeperKeepsAResultThatIsGivenOnlyOnce(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, legacy)
+	s.On("tasks/result", func(r *request) {
+		result, err := r.Act()
+		s.Submissions()[0].Expire()
+		r.Respond(result, err)
+	})
+	id := m.run("call", "ask", "-s", s.Stdio()).ends(exitInput).id()
+	m.on("").run("update", id, "--answer", "approved=true").exits(0)
+	m.on("").run("wait", id).ends(0).has(approved)
 }

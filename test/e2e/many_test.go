@@ -184,3 +184,19 @@ func TestManyConcurrencyBoundsRequests(t *testing.T) {
 	})
 	m.run(args...).exits(0).count(6)
 }
+
+func TestManyCancelOnExitReachesWorkWhoseTurnHadNotCome(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	failed := m.run("call", "fail").ends(exitFailed)
+	m.fed(failed.line()+heldTasks(m, 10)).run(words("wait - --fail-fast --cancel-on-exit --concurrency 1")...).exits(exitFailed)
+	wantRequests(t, s, "tasks/cancel", 10)
+}
+
+func TestManyStoredResultWaitsForNoServer(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	done, held := m.run("call", "work").ends(0).id(), m.submit("hold")
+	s.On("tasks/get", mcptest.Stall)
+	m.run("wait", held, done, "--concurrency", "1", "--timeout", "1").exits(exitTimeout).find(`{"id":%q, "result":"*", "error":null}`, done)
+}
