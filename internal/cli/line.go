@@ -138,11 +138,11 @@ func (l *line) ownFlags() []cli.Flag {
 }
 
 func (l *line) name() string {
-	name := l.app.Name
+	names := []string{l.app.Name}
 	for _, cmd := range l.path {
-		name += " " + cmd.Name
+		names = append(names, cmd.Name)
 	}
-	return name
+	return strings.Join(names, " ")
 }
 
 // canonical is the line as the library reads it.

@@ -13,8 +13,8 @@ import (
 
 // This file holds the kinds of flag.
 
-func textFlag(to *string, name, usage string, env ...string) cli.Flag {
-	return &cli.StringFlag{Name: name, Usage: usage, Destination: to, EnvVars: env}
+func textFlag(to *string, name, usage string) cli.Flag {
+	return &cli.StringFlag{Name: name, Usage: usage, Destination: to}
 }
 
 func fileFlag(to *string, name, usage string, env ...string) cli.Flag {

@@ -11,11 +11,12 @@ import (
 func TestSyncGroupCoversEveryoneWhoJoins(t *testing.T) {
 	var g syncGroup
 	var written, durable atomic.Int64
+	var fault error
 	flush := func() error {
 		upTo := written.Load()
 		time.Sleep(time.Millisecond)
 		durable.Store(upTo)
-		return nil
+		return fault
 	}
 	var writers sync.WaitGroup
 	for range 200 {
@@ -26,7 +27,7 @@ func TestSyncGroupCoversEveryoneWhoJoins(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	if full := errors.New("full"); !errors.Is(g.join(func() error { return full }), full) {
+	if fault = errors.New("full"); !errors.Is(g.join(flush), fault) {
 		t.Error("a failed flush was not reported")
 	}
 }

@@ -189,7 +189,7 @@ func TestManyCancelOnExitReachesWorkWhoseTurnHadNotCome(t *testing.T) {
 	t.Parallel()
 	s, m := setup(t, modern)
 	failed := m.run("call", "fail").ends(exitFailed)
-	m.fed(failed.line()+heldTasks(m, 10)).run(words("wait - --fail-fast --cancel-on-exit --concurrency 1")...).exits(exitFailed)
+	m.fed(failed.line() + heldTasks(m, 10)).run(words("wait - --fail-fast --cancel-on-exit --concurrency 1")...).exits(exitFailed)
 	wantRequests(t, s, "tasks/cancel", 10)
 }
 
