@@ -8,6 +8,9 @@ import (
 )
 
 func TestShortcutsYieldWhatJQWould(t *testing.T) {
+	if testing.Short() {
+		t.Skip("decodes a megabyte for each expression")
+	}
 	pad := `"` + strings.Repeat("x", largeValue) + `",`
 	data := json.RawMessage(`{"n":7,"rows":[{"id":9007199254740993},null,{"id":"b"},[` + pad + `1,2]]}`)
 	record := Object{{Name: "id", Value: json.RawMessage(`"n"`)}, {Name: "data", Value: data}}

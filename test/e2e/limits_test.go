@@ -14,6 +14,14 @@ import (
 
 func nested(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 
+// skipIfShort keeps the largest inputs from the race detector, which takes minutes over them.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("moves many megabytes")
+	}
+}
+
 // streamText answers a call with a text of the given size, without holding it in memory.
 func streamText(mebibytes int) handler {
 	return func(r *request) {
@@ -27,6 +35,7 @@ func streamText(mebibytes int) handler {
 }
 
 func TestLimitMessageSize(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s, m := setup(t, modern)
 	m.timeout = 5 * patience
@@ -37,6 +46,7 @@ func TestLimitMessageSize(t *testing.T) {
 }
 
 func TestLimitLongLineOnStdio(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s, m := setup(t, modern)
 	m.timeout = 5 * patience
@@ -95,6 +105,7 @@ func TestLimitRedirects(t *testing.T) {
 }
 
 func TestLimitBatchLine(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s, m := setup(t, modern)
 	row := func(size int) string { return `{"text":"` + strings.Repeat("x", size) + "\"}\n" }
