@@ -29,6 +29,10 @@ const (
 	outputKeys wordSet = " output outputs artifacts images videos files download "
 	// linkScopes mark a URL that a job has from the start.
 	linkScopes wordSet = " status poll polling cancel result response webhook callback input source html web api self logs log stream "
+	// countWords may stand beside "failed" in the name of a count; "attempts" may not.
+	countWords = jobNouns + " count num number total of item items rows records pages urls files "
+	// elsewhere marks a member that is not about how this run went.
+	elsewhere = payloadKeys + echoKeys + otherScopes + " last latest "
 )
 
 func readFlags(levels []level, s *subject) flags {
@@ -47,7 +51,12 @@ func readFlags(levels []level, s *subject) flags {
 				f.readValue(key, ws, v)
 			}
 		}
-		for _, w := range stateWords(l.object, s) {
+		said := stateWords(l.object, s)
+		if !l.payload || !inOutput && len(said) > 0 {
+			code, _ := number(member(l.object, "code"))
+			f.blemished = f.blemished || code >= 400 && code < 600 || failedPart(l.object, 0)
+		}
+		for _, w := range said {
 			if m := interpret(w.text); m == failed || m == errored {
 				f.failed = f.failed || w.bare && resultWords.has(l.key) // the work's own report
 				f.blemished = f.blemished || !l.payload
@@ -55,6 +64,27 @@ func readFlags(levels []level, s *subject) flags {
 		}
 	}
 	return f
+}
+
+// failedPart reports whether the object, or a report within it, counts failed items or has a failed status.
+func failedPart(object map[string]any, depth int) bool {
+	for key, v := range object {
+		ws := words(key)
+		if n, _ := number(v); n > 0 && wordSet(" failed failure failures error errored errors ").has(strings.Join(countWords.drop(ws), "")) {
+			return true
+		}
+		inner, _ := v.(map[string]any)
+		if depth == 2 || len(inner) == 0 || len(inner) > maxMembers || elsewhere.hasAny(ws) {
+			continue
+		}
+		if failedPart(inner, depth+1) || slices.ContainsFunc(stateWords(inner, nil), func(w stateWord) bool {
+			m := interpret(w.text)
+			return m == failed || m == errored
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *flags) readBool(ws []string, on, inOutput bool) {
@@ -68,6 +98,8 @@ func (f *flags) readBool(ws []string, on, inOutput bool) {
 	case name == "timedout":
 		f.timedOut = f.timedOut || on
 	case inOutput:
+	case name == "blocked" || name == "paused": // the status word may be that of the steps so far
+		f.blemished = f.blemished || on
 	case wordSet(" done complete completed finished ").has(name):
 		f.finished, f.running = f.finished || on, f.running || !on
 	case name == "terminal" || name == "final":

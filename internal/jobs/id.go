@@ -138,7 +138,8 @@ func idInProse(text string, p param, s *subject) (string, certainty) {
 			return id, byKind
 		}
 	}
-	if id := only(idLikeWords(text)); id != "" {
+	// The odd word in a complaint is as likely what it complains of.
+	if id := only(idLikeWords(text)); id != "" && readProse(text, nil).meaning != errored {
 		return id, byShape
 	}
 	return "", notFound

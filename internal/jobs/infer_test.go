@@ -125,6 +125,10 @@ func TestInferredCalls(t *testing.T) {
 			created: "Made flow #31.", calls: []string{`get_flow{"flow_id":"31"}`},
 		},
 		{
+			name: "what was created, and not its parts", tools: "create_flow(ref*) get_flow_job(job_id*) get_flow_notes(flow_id*) get_flow(flow_id*)",
+			created: `{"id":31}`, calls: []string{`get_flow{"flow_id":"31"}`},
+		},
+		{
 			name: "not another tool's status tool", tools: "compose(prompt*) task_status(task_id*) to_midi(task_id*) midi_status(task_id*)",
 			created: `{"task_id":"t1"}`, calls: []string{`task_status{"task_id":"t1"}`},
 		},
@@ -202,6 +206,9 @@ func TestStart(t *testing.T) {
 		{pollTools, "", "Your work was accepted.", "unfollowable", "unfollowable"},
 		{"create_order(item*) get_order(order_id*)", "", `{"id":"o1","status":"created"}`, "working", "plain"},
 		{"create_flow(ref*) get_flow(flow_id*) cancel_flow(flow_id*)", "", `{"id":"f1","status":"created"}`, "working", "working"},
+		{"trigger_flow(ref*) get_flow(flow_id*) get_flow_run(run_id*)", "", `{"id":"x1"}`, "unfollowable", "unfollowable"},
+		{pollTools, "", "Error: there is no queue called big00001", "unfollowable", "plain"},
+		{"paint(prompt*) get_job_status(job_id*)", "", `{"success":true,"hint":"Ask get_job_status how it goes."}`, "unfollowable", "plain"},
 		{two, "", `{"id":"x1"}`, "unfollowable", "unfollowable"},
 		{named, `{"job_name":"ci"}`, `{"job_name":"ci","status":"queued"}`, "unfollowable", "unfollowable"},
 	} {

@@ -59,7 +59,8 @@ func (p *Plan) explain(args map[string]any, r *reply, strict bool, cause error) 
 		open = submitted
 	default:
 		terse := r.json == nil && len(r.text) < 400 || len(findArtifacts(r)) == 0 && len(r.text) < 100 && len(r.raw) < 400
-		open = got.meaning > succeeded || hasHandle(r, false) || len(r.text) < 1000 && submitted ||
+		refers := slices.ContainsFunc(p.pollers, func(p poller) bool { return mentions(r.text, p.tool) })
+		open = got.meaning > succeeded || hasHandle(r, false) || len(r.text) < 1000 && (submitted || refers) ||
 			terse && (named || submitVerbs.hasAny(p.create.words))
 	}
 	if !open {

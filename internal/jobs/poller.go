@@ -142,6 +142,10 @@ func choosePoller(pollers []poller, create *tool, args map[string]any, r *reply)
 		} else if len(p.id.words) > 1 && member(args, fold(p.id.name)) != nil {
 			continue
 		}
+		score *= 2 // so that the next rule only breaks ties
+		if create.makes(p.tool) {
+			score++
+		}
 		choices = append(choices, choice{p, id, score})
 	}
 	if len(choices) == 0 {
@@ -156,6 +160,12 @@ func choosePoller(pollers []poller, create *tool, args map[string]any, r *reply)
 		}
 	}
 	return best.poller, best.value, nil
+}
+
+// makes reports whether t creates just what poll reads: create_flow makes a flow,
+// not a flow's job. Another verb is no such sign, as trigger_flow may make a flow's run.
+func (t *tool) makes(poll *tool) bool {
+	return slices.Contains(t.words, "create") && slices.Equal(t.nouns(), poll.nouns())
 }
 
 // takesJobName tells submit_job(job_name) from trigger_build(job_name), where the

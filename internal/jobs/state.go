@@ -130,7 +130,9 @@ func (p *Profile) readState(r *reply, s *subject, v voice) reading {
 		if seen.partial {
 			return reading{meaning: unfinished, word: got.word}
 		}
-		if v == ofCall && !seen.output && got.meaning == succeeded && !listed(p.Done, got.word) {
+		data, has := levels[0].object["data"]
+		hollow := has && data == nil && !s.heldBy(levels[0].object) // an envelope with nothing in it yet
+		if (v == ofCall || hollow) && !seen.output && got.meaning == succeeded && !listed(p.Done, got.word) {
 			got.meaning = silent
 		}
 	}

@@ -34,6 +34,12 @@ func TestOneReply(t *testing.T) {
 			"Job j-42 status: completed\n\n# Report\nStatus: failed",
 			`{"job_id":"jobs/j-42","status":"done"}`,
 			`{"status":"completed","stage":"uploading"}`,
+			`{"status":"completed","failed":0,"failed_attempts":2,"blocked":false,"code":200}`,
+			`{"job_id":"j-42","status":"completed","result":{"failed":3,"code":404},"last_attempt":{"status":"failed"}}`,
+			"Status: completed\nID: 1\nStatus: pending\nID: 2\nStatus: pending",
+			`{"job_id":"j-42","status":"success","data":null}`,
+			"ID: j-42\nState: done\nID: j-42.1\nState: cancelled",
+			"ID: j-42_1\nState: done\nID: j-42_2\nState: done",
 		},
 		"failed": {
 			`{"success":true,"status":"failed"}`,
@@ -57,6 +63,7 @@ func TestOneReply(t *testing.T) {
 			"Status: completed\nOutput:\nhello\nExit code: 3",
 			"Job j-42 failed: network unreachable",
 			"Job j-42 status: failed\n\n# Report\nStatus: completed",
+			"ID: j-42_1\nState: done\nID: j-42_2\nState: failed",
 			"failed", "State: OUT_OF_MEMORY",
 		},
 		"cancelled": {
@@ -82,7 +89,8 @@ func TestOneReply(t *testing.T) {
 			`{"status":"COMPLETED","result":{"building":true}}`,
 			`{"status":"running","results":[{"status":"failed"}]}`,
 			`{"statuses":["Done","Generating"]}`,
-			`{"success":true}`, `{"done":false}`,
+			`{"success":true}`, `{"done":false}`, `{"status":"success","data":null}`,
+			"ID: j-42_1\nState: done\nID: j-42_2\nState: running",
 			`!{"outcome":"TIMEOUT","status":"IN_PROGRESS"}`,
 			"!The result is not ready yet",
 			"Status: processing\nLogs:\nStatus: completed",
@@ -116,6 +124,11 @@ func TestOneReply(t *testing.T) {
 			`{"status":"completed","errors":["page 3"]}`,
 			`{"status":"completed","test_status":"failed"}`,
 			`{"status":"completed","conclusion":"neutral"}`,
+			`{"status":"completed","failed":3}`,
+			`{"data":{"status":"completed","tally":{"failed_rows":3}}}`,
+			`{"status":"completed","engine":{"status":{"state":"error"}}}`,
+			`{"status":"success","code":500}`,
+			`{"state":"passed","blocked":true}`,
 		},
 	} {
 		for _, reply := range replies {
@@ -148,6 +161,10 @@ func TestRepliesOverTime(t *testing.T) {
 		{
 			name:    "the outermost word has spoken for the job",
 			replies: []string{`{"status":"running"}`, `{"status":"completed","data":{"status":"pending"}}`}, want: "completed",
+		},
+		{
+			name:    "a job with no output",
+			replies: []string{`{"status":"running"}`, `{"status":"success","data":null}`}, want: "completed",
 		},
 		{
 			name: "the outermost word speaks for the call", created: `{"status":"success","job_id":"j-42"}`,

@@ -62,9 +62,11 @@ var (
 // freeLabels are followed by text that could itself hold labels.
 const freeLabels = outputLabels + echoKeys + " prompt query command title description message "
 
-// labels reads "Label: value" pairs, up to the job's output. The first of a name wins.
+// labels reads "Label: value" pairs, up to the job's output. The first of a name wins,
+// except that a job told only in parts has the status of them all.
 func labels(text string, s *subject) map[string]any {
 	found := map[string]any{}
+	repeats := map[string][]any{}
 	inOutput := false
 	for line := range strings.Lines(head(text, textLimit)) {
 		inOutput = inOutput || strings.HasPrefix(line, "#") && len(found) > 0 && outputLabels.has(fold(line))
@@ -77,6 +79,8 @@ func labels(text string, s *subject) map[string]any {
 			earlier := member(found, fold(p.name))
 			if (earlier == nil || earlier == "") && (!inOutput || slices.Contains(exitKeys, fold(p.name))) {
 				found[p.name] = labelValue(p.value)
+			} else if !inOutput {
+				repeats[p.name] = append(repeats[p.name], labelValue(p.value))
 			}
 			if name := last(words(p.name)); freeLabels.has(name) {
 				inOutput = inOutput || p.value == "" || outputLabels.has(name) && len(stateWords(found, nil)) > 0
@@ -84,7 +88,20 @@ func labels(text string, s *subject) map[string]any {
 			}
 		}
 	}
+	for name, later := range repeats {
+		if stateKeys.has(fold(name)) && s.partIn(found) {
+			found[name] = append(later, found[name])
+		}
+	}
 	return found
+}
+
+// partIn reports whether the object has the id of a part of the job, as 7_1 is of 7, and not the job's own.
+func (s *subject) partIn(object map[string]any) bool {
+	return s != nil && s.id != "" && !s.heldBy(object) && slices.ContainsFunc(keys(object), func(key string) bool {
+		rest, ok := strings.CutPrefix(scalar(object[key]), s.id)
+		return ok && strings.IndexAny(rest, "_-.[") == 0 && idWords.has(last(words(key)))
+	})
 }
 
 type pair struct{ name, value string }
