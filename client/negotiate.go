@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -218,10 +219,14 @@ func (s *session) fail(ctx context.Context, err error) error {
 	e := asError(err)
 	switch w := e.cause; {
 	case w == nil || e.Kind == Unauthorised:
+	case e.Code == jsonrpc.CodeMethodNotFound && s.client.options.Era != "":
+		e.Message += "; the server may not speak the " + string(s.client.options.Era) + " era"
 	case s.stream != nil:
 		e.transient = errors.Is(w, wire.ErrTimeout)
 	case w.Status/100 == 4 && w.Refused() && s.web.IsOldSSE(ctx):
 		return errorf(Unreachable, "the server has only the deprecated HTTP+SSE transport; mcptask needs Streamable HTTP, often served at /mcp")
+	case w.Status == http.StatusNotFound && w.RPC == nil:
+		e.Message += "; check the URL's path, which often ends in /mcp"
 	}
 	return e
 }

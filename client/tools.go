@@ -4,16 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/xrash/smetrics"
 
 	"mcptask/internal/jobs"
 	"mcptask/internal/jsonx"
 	"mcptask/internal/schema"
+	"mcptask/internal/typo"
 )
 
 // A TaskMode says whether a call to a tool becomes a task.
@@ -199,12 +198,11 @@ func CachedToolNames(cache Cache) []string {
 }
 
 func (list *catalog) suggest(name string) string {
-	best, nearest := "", 0.75
+	var names []string
 	for _, tool := range list.tools {
-		if score := smetrics.JaroWinkler(strings.ToLower(name), strings.ToLower(tool.Name), 0.7, 4); score > nearest {
-			best, nearest = tool.Name, score
-		}
+		names = append(names, tool.Name)
 	}
+	best := typo.Nearest(name, names)
 	if best == "" {
 		return ""
 	}

@@ -73,7 +73,7 @@ func (p *Printer) Print(ctx context.Context, v any) error {
 		e.put("\n")
 	}
 	if err := p.buf.Flush(); err != nil {
-		return fmt.Errorf("writing output: %w", err)
+		return err
 	}
 	return unlessHalted(err)
 }

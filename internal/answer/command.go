@@ -48,7 +48,7 @@ func runCommand(ctx context.Context, o Options, words []string, input []byte) ([
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(input, '\n')), stdout, o.Stderr
 	cmd.Env, cmd.WaitDelay = o.Env, pipeGrace
-	if o.Terminal != nil {
+	if o.Terminal != nil && o.Terminal.attended() {
 		defer o.Terminal.pause()() // the command may talk to the user
 	} else {
 		killWithChildren(cmd)

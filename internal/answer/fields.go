@@ -30,7 +30,11 @@ func fieldSource(o Options) (source, error) {
 		if given.Len() == 0 {
 			return nil, nil
 		}
-		return q.fill(given)
+		response, err := q.fill(given)
+		if misspelt := q.schema.CheckNames(all.Names()); response != nil && misspelt != nil {
+			return nil, fmt.Errorf("the answer does not fit the form: %w", misspelt)
+		}
+		return response, err
 	}, nil
 }
 

@@ -30,6 +30,9 @@ type Options struct {
 	Env      []string  // the command's; nil is this process's own
 }
 
+// Given reports whether the options hold any answer.
+func (o Options) Given() bool { return len(o.Fields) > 0 || o.File+o.JQ+o.Command != "" }
+
 // A source answers a question, or returns nil to leave it to the next.
 type source func(context.Context, *question) (*client.Response, error)
 
@@ -53,9 +56,6 @@ func New(o Options) (*Policy, error) {
 	}
 	return p, nil
 }
-
-// Empty reports whether the policy would park every question.
-func (p *Policy) Empty() bool { return len(p.sources) == 0 }
 
 // Answer returns the response to the request that task, a record in JSON, makes
 // under key. It returns nil if no source applies. An error says why an answer

@@ -105,12 +105,3 @@ func TestUsageErrors(t *testing.T) {
 		}
 	}
 }
-
-func TestEmpty(t *testing.T) {
-	if !mustNew(t, Options{}).Empty() || !mustNew(t, Options{OnInput: "park", Terminal: &Terminal{}}).Empty() {
-		t.Error("a policy that only parks is not empty")
-	}
-	if mustNew(t, Options{Decline: true}).Empty() || mustNew(t, Options{Terminal: &Terminal{}}).Empty() {
-		t.Error("a policy that can answer is empty")
-	}
-}

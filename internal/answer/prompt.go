@@ -41,6 +41,9 @@ func (p *prompter) answer(ctx context.Context, q *question) (*client.Response, e
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	if !p.terminal.attended() {
+		return nil, nil
+	}
 	defer p.terminal.pause()()
 	p.lines.dropStale()
 

@@ -13,7 +13,11 @@ type Terminal struct {
 	Out io.Writer
 	// Pause, if set, keeps other output off the screen until resume is called.
 	Pause func() (resume func())
+	// InBackground, if set, reports that In cannot be read just now.
+	InBackground func() bool
 }
+
+func (t Terminal) attended() bool { return t.InBackground == nil || !t.InBackground() }
 
 func (t Terminal) pause() (resume func()) {
 	if t.Pause == nil {

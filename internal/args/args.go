@@ -101,6 +101,9 @@ func readText(path string) (string, error) {
 // Len returns the number of values.
 func (s Set) Len() int { return len(s.values) }
 
+// Names returns the values' names, sorted.
+func (s Set) Names() []string { return slices.Sorted(maps.Keys(s.values)) }
+
 // Has reports whether there is a value of that name.
 func (s Set) Has(name string) bool {
 	_, ok := s.values[name]
@@ -118,7 +121,7 @@ func (s Set) Only(keep func(name string) bool) Set {
 // It does not validate them.
 func (s Set) Typed(sc *schema.Schema) (map[string]json.RawMessage, error) {
 	object := make(map[string]json.RawMessage, len(s.values))
-	for _, name := range slices.Sorted(maps.Keys(s.values)) { // so that the error is always the same
+	for _, name := range s.Names() {
 		v := s.values[name]
 		if v.json == nil {
 			var err error

@@ -44,6 +44,9 @@ func Start(command, env []string, dir string) (*Process, error) {
 	if len(command) == 0 {
 		return nil, errors.New("there is no command to start the server with")
 	}
+	if _, err := os.Stat(dir); dir != "" && err != nil { // exec would blame the command
+		return nil, fmt.Errorf("its working folder: %w", err)
+	}
 	p := &Process{cmd: exec.Command(command[0], command[1:]...), exited: make(chan struct{})}
 	p.cmd.Env, p.cmd.Dir, p.cmd.SysProcAttr = append(Environ(), env...), dir, ownGroup()
 	// Pipes of our own, since exec closes its pipes when the command exits, and

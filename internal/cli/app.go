@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 )
@@ -20,6 +21,7 @@ Examples:
   mcptask call -s demo build target=app --jq .data
   id=$(mcptask call -s demo --as-task deploy env=prod --jq .id)
   mcptask wait "$id" --answer approved=true
+  mcptask --version
 
 Exit codes:
   0 done           3 input required   6 not found         9 output failed
@@ -41,7 +43,9 @@ Exit codes:
 	}
 	walk(app.Commands, func(cmd *cli.Command) {
 		cmd.HideHelp = true // or a tool named help could not be called
-		cmd.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return err }
+		cmd.OnUsageError = func(_ *cli.Context, err error, _ bool) error {
+			return errors.New(strings.Replace(err.Error(), " for flag -", " for --", 1))
+		}
 	})
 	return app
 }

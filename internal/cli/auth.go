@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/urfave/cli/v2"
 
 	"mcptask/client"
 	"mcptask/internal/auth"
-	"mcptask/internal/journal"
 	"mcptask/internal/run"
 	"mcptask/internal/wire"
 )
@@ -114,12 +112,4 @@ func (c *command) authStatus(ctx context.Context, o auth.Options) error {
 		return run.Errorf(client.Unauthorised, "not logged in")
 	}
 	return err
-}
-
-func (c *command) suggestLogin(server *journal.Server) {
-	words := []string{"mcptask", "auth", "login", "-s", server.Display}
-	if server.ConfigFile != "" {
-		words = append(words, "--config", server.ConfigFile)
-	}
-	c.say("give -s with MCPTASK_TOKEN or -H, or log in: " + shellquote.Join(words...))
 }

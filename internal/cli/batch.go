@@ -44,7 +44,7 @@ Examples:
 			if len(args) != 1 {
 				return errors.New("give one file, or - for standard input")
 			}
-			rows, err := unlessStopped(ctx, func() ([]batch.Row, error) { return c.readBatch(args[0], o.tool) })
+			rows, err := unlessStopped(ctx, func() ([]batch.Row, error) { return c.readBatch(args[0], &o) })
 			if err != nil {
 				return err
 			}
@@ -53,7 +53,7 @@ Examples:
 	}
 }
 
-func (c *command) readBatch(path, tool string) (_ []batch.Row, err error) {
+func (c *command) readBatch(path string, o *batchOptions) (_ []batch.Row, err error) {
 	file, name := c.stdin, "standard input"
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
@@ -62,7 +62,7 @@ func (c *command) readBatch(path, tool string) (_ []batch.Row, err error) {
 		defer file.Close()
 		name = path
 	}
-	rows, err := batch.Read(file, tool, c.key)
+	rows, err := batch.Read(file, o.tool, o.key)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -88,7 +88,7 @@ func (c *command) runBatch(ctx context.Context, o *batchOptions, rows []batch.Ro
 		}
 		for i, s := range submissions {
 			if !runner.Submit(s, goal) {
-				c.say(fmt.Sprintf("%d rows, from line %d on, were not started", len(rows)-i, s.Line))
+				c.say(fmt.Sprintf("the rows from line %d on were not started (%d of %d)", s.Line, len(rows)-i, len(rows)))
 				break
 			}
 		}

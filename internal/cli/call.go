@@ -17,7 +17,7 @@ const argumentHelp = `An ARG is name=text, which the tool's schema converts; nam
 
 // submitOptions are the flags of the commands that submit work.
 type submitOptions struct {
-	args                            string
+	args, key                       string
 	ttl                             time.Duration
 	retryFailed, noValidate, dryRun bool
 }
@@ -25,7 +25,7 @@ type submitOptions struct {
 func (c *command) submitFlags(o *submitOptions) []cli.Flag {
 	o.ttl = 24 * time.Hour
 	return slices.Concat([]cli.Flag{
-		textFlag(&c.key, "key", "name the work `KEY`, so that the same command never submits it twice"),
+		valueFlag(single{&o.key}, "key", "name the work `KEY`, so that the same command never submits it twice"),
 		switchFlag(&o.retryFailed, "retry-failed", "submit anew if the key's work failed or was cancelled"),
 		switchFlag(&o.dryRun, "dry-run", "ask for the tool's preview; refused if it has no dry_run argument"),
 		switchFlag(&o.noValidate, "no-validate", "send arguments that break the tool's schema"),
@@ -77,7 +77,7 @@ func (c *command) submit(ctx context.Context, o *submitOptions, words []string, 
 	if len(words) == 0 {
 		return errors.New("no tool: name one, as mcptask tools lists them")
 	}
-	if o.retryFailed && c.key == "" {
+	if o.retryFailed && o.key == "" {
 		return errors.New("--retry-failed needs --key")
 	}
 	arguments, err := unlessStopped(ctx, func() (args.Set, error) {
@@ -94,8 +94,11 @@ func (c *command) submit(ctx context.Context, o *submitOptions, words []string, 
 	if err != nil {
 		return err
 	}
-	s := o.submission(server, words[0], arguments, c.key)
+	s := o.submission(server, words[0], arguments, o.key)
 	s.Jobs = jobs
+	if !goal.Wait && (c.save != "" || c.answers.Given()) {
+		c.warn("--save and answers are not kept for work that goes on after this command; give them to wait")
+	}
 	return c.drive(ctx, &report{total: 1}, goal, func(runner *run.Runner) error {
 		if !runner.Submit(s, goal) {
 			return context.Cause(ctx)

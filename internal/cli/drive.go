@@ -25,7 +25,7 @@ func (c *command) drive(ctx context.Context, r *report, goal run.Goal, start fun
 	if err != nil {
 		return err
 	}
-	r.command, r.ctx, r.aside = c, ctx, output.NewPrinter(c.stderr, output.Options{Terminal: true})
+	r.command, r.ctx, r.goal, r.aside = c, ctx, goal, output.NewPrinter(c.stderr, output.Options{Terminal: true})
 	runner := run.New(ctx, run.Options{
 		Journal: c.pool.Journal, Answers: policy, Observer: r,
 		Poll:     poll.Options{Interval: c.interval, RetryFor: c.outageLimit(goal.Wait), Concurrency: cmp.Or(c.concurrency, defaultConcurrency)},
@@ -45,7 +45,7 @@ func (c *command) policy() (*answer.Policy, error) {
 	o := c.answers
 	o.Stderr, o.Env = c.stderr, child.Environ()
 	if isTerminal(c.stdin) && isTerminal(c.stderr) {
-		o.Terminal = &answer.Terminal{In: c.stdin, Out: c.stderr, Pause: c.log.Pause}
+		o.Terminal = &answer.Terminal{In: c.stdin, Out: c.stderr, Pause: c.log.Pause, InBackground: func() bool { return inBackground(c.stdin) }}
 	}
 	return answer.New(o)
 }

@@ -15,13 +15,13 @@ const unset = time.Duration(-1)
 
 // options are the flags that several commands share.
 type options struct {
-	server, config, era, profile   string
-	headers                        texts
-	tls                            config.TLS
-	timeout, requestTimeout        time.Duration
-	retryFor, interval             time.Duration
-	jq, trace, logLevel, save, key string
-	events, quiet                  bool
+	server, config, era, profile string
+	headers, keys                texts
+	tls                          config.TLS
+	timeout, requestTimeout      time.Duration
+	retryFor, interval           time.Duration
+	jq, trace, logLevel, save    string
+	events, quiet                bool
 
 	answers                           answer.Options
 	concurrency                       int
@@ -71,7 +71,7 @@ func (o *options) saveFlag() cli.Flag {
 
 // targetKeyFlag is --key where it stands in for a TASK.
 func (o *options) targetKeyFlag() cli.Flag {
-	return textFlag(&o.key, "key", "take the work that was submitted under `KEY`")
+	return valueFlag(&o.keys, "key", "take the work that was submitted under `KEY`; repeatable")
 }
 
 func (o *options) cancelOnExitFlag() cli.Flag {

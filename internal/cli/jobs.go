@@ -10,6 +10,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/run"
+	"mcptask/output"
 )
 
 func (c *command) jobs() *cli.Command {
@@ -115,6 +116,9 @@ Examples:
 			})
 			if err != nil {
 				return err
+			}
+			if c.jq == "" && !isTerminal(c.stdout) { // it is for a person to edit
+				c.printer = output.NewPrinter(c.stdout, output.Options{Indent: true})
 			}
 			return c.print(ctx, profile)
 		}),

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
-	"github.com/xrash/smetrics"
+
+	"mcptask/internal/typo"
 )
 
 // A line is a command line with its flags taken out from among the other words.
@@ -79,6 +80,8 @@ func (l *line) addWord(word string) error {
 		l.words = append(l.words, word)
 	case word == "help":
 		l.help = true
+	case word == "version":
+		l.version = true
 	default:
 		return fmt.Errorf("%s has no command %q%s", l.name(), word, suggest("", word, names))
 	}
@@ -166,12 +169,7 @@ func findFlag(flags []cli.Flag, name string) cli.Flag {
 func takesValue(f cli.Flag) bool { return f.(cli.DocGenerationFlag).TakesValue() }
 
 func suggest(prefix, word string, names []string) string {
-	best, nearest := "", 0.8
-	for _, name := range names {
-		if score := smetrics.JaroWinkler(word, name, 0.7, 4); score > nearest {
-			best, nearest = name, score
-		}
-	}
+	best := typo.Nearest(word, names)
 	if best == "" {
 		return "; see --help"
 	}

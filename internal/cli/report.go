@@ -4,27 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"mcptask/client"
-	"mcptask/internal/answer"
 	"mcptask/internal/run"
 	"mcptask/output"
 )
-
-// maxExplained bounds the endings that are explained on standard error. The
-// records say the same of the rest.
-const maxExplained = 20
 
 // A report is the [run.Observer] that prints.
 type report struct {
 	*command
 	ctx   context.Context
 	aside *output.Printer // on standard error
+	goal  run.Goal
 	total int
 	batch bool // every row gets a record
 
@@ -33,6 +25,12 @@ type report struct {
 }
 
 func (r *report) Warn(message string) { r.warn(message) }
+
+func (r *report) Note(progress string) {
+	if !r.quiet {
+		r.say(progress)
+	}
+}
 
 func (r *report) Changed(record *run.Record, newStatus bool) {
 	if r.events && newStatus {
@@ -84,41 +82,6 @@ func (r *report) printAside(record *run.Record) {
 	_ = r.aside.Print(r.ctx, record.JSON()) // there is nowhere else
 }
 
-// explain says why work did not end well, and what to run next.
-func (r *report) explain(record *run.Record) {
-	if record.Exit == 0 || r.explained.Add(1) > maxExplained {
-		return
-	}
-	if !record.Left {
-		subject := subjectOf(record)
-		if !record.Exists && !r.batch {
-			subject = ""
-		}
-		r.complain(subject, record.Error)
-	}
-	switch kind := record.Error.Kind; {
-	case !record.Exists || record.ID == "" || record.Status.Ended() || kind == client.NotFound || kind == client.OutcomeUnknown:
-	case len(record.InputRequests) > 0 && (kind == run.InputRequired || kind == client.Usage):
-		for _, key := range slices.Sorted(maps.Keys(record.InputRequests)) {
-			r.say("it asks: " + answer.Describe(record.InputRequests[key]))
-		}
-		r.say("to answer: " + run.Command("update", record.ID, cmp.Or(answer.Flags(record.InputRequests), "--decline"), "--wait"))
-	case kind != client.Usage:
-		r.say("to go on: " + run.Command("wait", record.ID))
-	}
-	if record.Error.Kind == client.Unauthorised {
-		r.suggestLogin(record.Server)
-	}
-}
-
-func subjectOf(record *run.Record) string {
-	var parts []string
-	if record.Line > 0 {
-		parts = append(parts, fmt.Sprint("line ", record.Line))
-	}
-	return strings.Join(append(parts, cmp.Or(record.ID, record.Tool, "the call")), ": ")
-}
-
 // showLive keeps a summary on a terminal until stop is called.
 func (r *report) showLive() (stop func()) {
 	if r.quiet || !isTerminal(r.stderr) {
@@ -145,10 +108,4 @@ func (r *report) summary() string {
 	}
 	succeeded, failed := r.succeeded.Load(), r.failed.Load()
 	return fmt.Sprintf("%d ok, %d not ok, %d to go", succeeded, failed, int64(r.total)-succeeded-failed)
-}
-
-func (r *report) conclude() {
-	if more := r.explained.Load() - maxExplained; more > 0 {
-		r.say(fmt.Sprintf("and %d more; unfinished records can be piped to: mcptask wait -", more))
-	}
 }

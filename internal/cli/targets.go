@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"mcptask/client"
 	"mcptask/internal/run"
@@ -46,11 +47,13 @@ func (c *command) named(ctx context.Context, args []string) ([]*run.Record, erro
 			records = append(records, run.BareID(arg))
 		}
 	}
-	if c.key != "" && len(records) > 0 {
-		return nil, errors.New("--key stands in for a task; give one or the other")
-	} else if c.key != "" {
-		records = append(records, run.BareID(""))
-		records[0].Key = c.key
+	if len(c.keys) > 0 && len(args) > 0 {
+		return nil, fmt.Errorf("--key stands in for a task, and %q is taken for another; give one or the other", args[0])
+	}
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(c.keys))) {
+		record := run.BareID("")
+		record.Key = key
+		records = append(records, record)
 	}
 	if len(records) == 0 {
 		return nil, errors.New("no task: give an id, --key, or - for records on standard input")

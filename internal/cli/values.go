@@ -86,6 +86,19 @@ func (c count) Set(text string) (err error) {
 	return nil
 }
 
+// A single is a text that a repeated flag may not override.
+type single struct{ to *string }
+
+func (s single) String() string { return "" }
+
+func (s single) Set(text string) error {
+	if *s.to != "" && *s.to != text {
+		return fmt.Errorf("it was already given as %q", *s.to)
+	}
+	*s.to = text
+	return nil
+}
+
 // texts are the values of a repeated flag, neither split nor trimmed.
 type texts []string
 

@@ -97,19 +97,25 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, s.httpStatus(response.Error), response)
 }
 
+// A keptReply goes to every client that resumes its stream.
+type keptReply struct {
+	message
+	ready chan struct{}
+}
+
 // respondResumably lets a call that has asked a question go on without its
 // stream, and keeps its reply for a client that resumes the stream.
 func (s *Server) respondResumably(ctx context.Context, req *request, events *eventWriter) (response message) {
-	sent, reply := newMailbox[message](), newMailbox[message]()
+	sent, reply := newMailbox[message](), &keptReply{ready: make(chan struct{})}
 	id := rand.Text()
 	s.resumable.put(id, reply)
 	events.id, req.send = id, sent.put
 	go func() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
 		defer cancel()
-		response := s.respond(ctx, req)
-		reply.put(response)
-		sent.put(response)
+		reply.message = s.respond(ctx, req)
+		close(reply.ready)
+		sent.put(reply.message)
 	}()
 	for response = range sent.all(ctx) {
 		if response.Method == "" {
@@ -127,13 +133,19 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	if client == nil {
 		return
 	}
-	outbox, resumed := s.resumable.get(r.Header.Get("Last-Event-Id"))
-	if !resumed {
-		outbox = newMailbox[message]()
-		client.stream.Store(outbox)
-		defer client.stream.CompareAndSwap(outbox, nil)
-	}
 	events := &eventWriter{w: w}
+	if reply, resumed := s.resumable.get(r.Header.Get("Last-Event-Id")); resumed {
+		events.write(": open\n\n")
+		select {
+		case <-reply.ready:
+			events.send(reply.message)
+		case <-r.Context().Done():
+		}
+		return
+	}
+	outbox := newMailbox[message]()
+	client.stream.Store(outbox)
+	defer client.stream.CompareAndSwap(outbox, nil)
 	events.write(": open\n\n")
 	for m := range outbox.all(r.Context()) {
 		events.send(m)

@@ -18,8 +18,8 @@ type Server struct {
 	stateless bool // the modern era has no sessions
 	tasks     store
 	sessions  table[*session]
-	asked     table[*task]             // by the id of the elicitation request
-	resumable table[*mailbox[message]] // the replies to legacy calls that asked, by event id
+	asked     table[*task]      // by the id of the elicitation request
+	resumable table[*keptReply] // the replies to legacy calls that asked, by event id
 }
 
 // New returns a server in the style "modern", "legacy" or "jobs".

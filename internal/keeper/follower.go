@@ -52,4 +52,5 @@ type onEnding func(*run.Record)
 func (ended onEnding) Ended(r *run.Record) error { ended(r); return nil }
 func (onEnding) Changed(*run.Record, bool)       {}
 func (onEnding) Unprinted(*run.Record)           {}
+func (onEnding) Note(string)                     {}
 func (onEnding) Warn(string)                     {}

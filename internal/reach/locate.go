@@ -176,7 +176,7 @@ func (p *Pool) in(origin *journal.Server, r *run.Record) (run.Target, error) {
 }
 
 func notInJournal(r *run.Record) error {
-	return run.Errorf(client.NotFound, "the journal has no work with the %s", refOf(r))
+	return run.Errorf(client.NotFound, "%s is not in the journal", refOf(r))
 }
 
 func unstored(r *run.Record, origin *journal.Server) run.Target {

@@ -59,10 +59,22 @@ func (w *work) leave(err error) error {
 	if err != nil && w.task != nil && w.exists && unfinished && (stop == nil || !w.CancelOnExit) && w.adoptEnding() {
 		return nil
 	}
+	if err != nil && AsError(err).Kind == client.NotFound {
+		w.noteMissing()
+	}
 	if w.submission != nil && w.exists && w.entry.ID == "" && w.entry.Status != client.Unknown && (w.goal.Named || !isFinal(w.entry)) {
 		w.name()
 	}
 	return err
+}
+
+// noteMissing keeps the journal from showing work as going on that the server
+// does not know. It is no ending: another login may still find the work.
+func (w *work) noteMissing() {
+	if e := w.entry; w.stored && e.Kind != client.KindCall && !e.Status.Ended() && e.Status != client.Unknown {
+		e.State = client.State{Status: client.Unknown, CreatedAt: e.CreatedAt}
+		w.store()
+	}
 }
 
 func (w *work) cancelOnExit() {
@@ -100,6 +112,9 @@ func (w *work) verdict() error {
 		}
 		return nil
 	case Answer:
+		if goal.Wait && w.answers == 0 {
+			w.warnOnce("unasked", "no question was open, so no answer was sent")
+		}
 		switch {
 		case goal.Wait, e.Status == client.Unknown, w.rounds > 0 && e.Status == client.Failed && e.Result == nil:
 		case !w.acted && outcome(e.State) == nil:
@@ -151,18 +166,18 @@ func (w *work) saveFiles(r *Record) {
 	}
 	var err error
 	if r.Files, err = w.server.Saver.Save(w.parent, r.Result, artifacts); err != nil {
-		w.undelivered(r, fmt.Errorf("saving the files: %w", err))
+		w.undelivered(r, fmt.Errorf("saving the files: %w", err), "--save", "DIR")
 	}
 }
 
 // undelivered keeps a result that did not reach the user, and says how to get it.
-func (w *work) undelivered(r *Record, cause error) {
+func (w *work) undelivered(r *Record, cause error, flags ...string) {
 	if w.submission != nil && w.exists && w.entry.ID == "" && w.entry.Status.Ended() {
 		w.name()
 	}
 	failure := Errorf(Output, "%v", cause)
 	if r.ID = w.entry.ID; w.stored && !w.unsaved && r.ID != "" {
-		failure.Message += "; the record is in the journal: " + Command("get", r.ID)
+		failure.Message += "; the record is in the journal: " + Command("get", r.ID, flags...)
 	}
 	if Gravest(r.Exit, ExitCode(failure)) == r.Exit {
 		w.Observer.Warn(failure.Message)

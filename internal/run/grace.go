@@ -7,7 +7,9 @@ import (
 
 // WithGrace returns a context that ends a little after parent does.
 func WithGrace(parent context.Context, grace time.Duration) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	unhook := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
-	return ctx, func() { unhook(); cancel() }
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
+	unhook := context.AfterFunc(parent, func() {
+		time.AfterFunc(grace, func() { cancel(context.Cause(parent)) })
+	})
+	return ctx, func() { unhook(); cancel(nil) }
 }

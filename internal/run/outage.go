@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -21,13 +22,31 @@ const (
 type health struct {
 	mu         sync.Mutex
 	lastAnswer time.Time
-	down       bool // other work has given up on it since, so the rest need not wait
+	down       bool      // other work has given up on it since, so the rest need not wait
+	noted      time.Time // when the user last heard of an outage
 }
 
 func (h *health) answered() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.lastAnswer, h.down = time.Now(), false
+}
+
+// noteOutage says why a wait is not getting on, at most once a minute for a server.
+func (w *work) noteOutage(err error) {
+	if _, outage := AsError(err).Transient(); !outage || w.Poll.RetryFor == 0 {
+		return
+	}
+	h := &w.server.health
+	h.mu.Lock()
+	due := time.Since(h.noted) > time.Minute
+	if due {
+		h.noted = time.Now()
+	}
+	h.mu.Unlock()
+	if due {
+		w.Observer.Note(fmt.Sprintf("%v; retrying for up to %s", err, w.Poll.RetryFor))
+	}
 }
 
 // retryUnsent repeats what provably did not run.

@@ -44,6 +44,7 @@ type Observer interface {
 	Ended(*Record) error
 	// Unprinted then gets the record again, with what that means for it.
 	Unprinted(*Record)
+	Note(progress string)
 	Warn(message string)
 }
 

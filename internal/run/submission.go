@@ -60,6 +60,9 @@ func (s *Submission) prepareOnce(ctx context.Context, attempt int) (*prepared, e
 	if err != nil && s.NoValidate {
 		arguments, err = s.untyped(inputSchema)
 	}
+	if err == nil && !s.NoValidate {
+		err = inputSchema.CheckNames(s.Arguments.Names())
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Tool, err)
 	}

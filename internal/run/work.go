@@ -72,6 +72,8 @@ func (w *work) step(ctx context.Context) (poll.Next, error) {
 	}
 	if err == nil && !next.Done {
 		w.announce()
+	} else if err != nil && ctx.Err() == nil && w.goal.Wait {
+		w.noteOutage(err)
 	}
 	return next, err
 }
@@ -101,8 +103,8 @@ func (w *work) advance(ctx context.Context) (poll.Next, error) {
 	switch {
 	case w.task.Unsent():
 		err = w.send(ctx)
-	case !w.goal.Wait && w.entry.Kind != client.KindCall:
-	case w.lane.Crowded():
+	case !w.goal.Wait && w.entry.Kind != client.KindCall && w.entry.Status != client.Unknown:
+	case w.lane.Crowded(), !w.goal.Wait && w.entry.Kind != client.KindCall:
 		err = w.look(ctx, w.task.Get)
 	default:
 		err = w.look(ctx, w.task.Await)

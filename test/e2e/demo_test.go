@@ -21,14 +21,18 @@ func onDemo(t *testing.T, test func(t *testing.T, m machine)) {
 		})
 		t.Run(style+" over HTTP", func(t *testing.T) {
 			t.Parallel()
-			m := newMachine(t)
-			m.timeout = 2 * patience
-			p := m.start("demo", "serve", "--style", style, "--listen", "127.0.0.1:0")
-			p.until("it prints its URL", func() bool { return strings.HasSuffix(p.stdout.String(), "\n") })
-			test(t, m.on(strings.TrimSpace(p.stdout.String())))
-			p.signal(syscall.SIGTERM).wait().exits(0, exitSIGTERM)
+			onServedDemo(t, style, test)
 		})
 	}
+}
+
+func onServedDemo(t *testing.T, style string, test func(t *testing.T, m machine)) {
+	m := newMachine(t)
+	m.timeout = 2 * patience
+	p := m.start("demo", "serve", "--style", style, "--listen", "127.0.0.1:0")
+	p.until("it prints its URL", func() bool { return strings.HasSuffix(p.stdout.String(), "\n") })
+	test(t, m.on(strings.TrimSpace(p.stdout.String())))
+	p.signal(syscall.SIGTERM).wait().exits(0, exitSIGTERM)
 }
 
 func TestDemoRunsWork(t *testing.T) {
@@ -51,6 +55,16 @@ func TestDemoAsks(t *testing.T) {
 		m.run("call", "deploy", "--answer", "approved=false").ends(exitFailed).mentions("not approved")
 		id := m.run("call", "deploy").ends(exitInput).id()
 		m.run("update", id, "--answer", "approved=true", "--wait").ends(0).mentions("deployed", "data")
+	})
+}
+
+func TestDemoRepeatsAParkedCallsReply(t *testing.T) {
+	t.Parallel()
+	onServedDemo(t, "jobs", func(t *testing.T, m machine) {
+		parked := m.run("call", "deploy").ends(exitInput).line()
+		for range 2 {
+			newMachine(t).fed(parked).run(words("update - --answer approved=true --wait")...).ends(0).mentions("deployed", "data")
+		}
 	})
 }
 

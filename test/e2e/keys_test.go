@@ -163,3 +163,33 @@ func TestKeyInCIWarnsOfAStateFolderThatMayNotLast(t *testing.T) {
 	ci.run("call", "paid", "--key", "b").exits(0).hides("MCPTASK_STATE_DIR")
 	ci.run("call", "echo", "--key", "c").exits(0).says("MCPTASK_STATE_DIR")
 }
+
+func TestKeysNameSeveralTasks(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t).on("demo")
+	m.run(words("call fail --key bad")...).ends(exitFailed)
+	m.run(words("call echo text=x --key good")...).ends(0)
+	m.run(words("wait --key bad --key good --key bad")...).exits(exitFailed).count(2)
+}
+
+func TestKeyOfAMissingTaskIsNotShownAsWorking(t *testing.T) {
+	in(t, styles, func(t *testing.T, s *server, m machine) {
+		id := m.submit("hold", "--key", "k")
+		only(t, s).Expire()
+		m.run("wait", id).says("mcptask forget --key k -s " + s.URL).ends(exitNotFound)
+		m.run("list").exits(0).record().has(`{"id":%q, "status":"unknown"}`, id)
+		m.run(words("call hold --as-task --key k --retry-failed")...).ends(exitNotFound)
+		only(t, s)
+	})
+}
+
+func TestKeyOfAMissingTaskMayFindItAgain(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	id := m.submit("hold", "--key", "k")
+	s.On("tasks/get", mcptest.Script(mcptest.Refuse(-32602, "task not found")))
+	m.run("get", id).exits(exitNotFound)
+	m.run(words("call hold --as-task --key k")...).exits(0).record().has(`{"id":%q, "status":"working"}`, id)
+	only(t, s).Finish()
+	m.run("wait", id).ends(0)
+}

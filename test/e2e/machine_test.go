@@ -67,6 +67,15 @@ func (m machine) fed(input string) machine {
 	return m
 }
 
+func (m machine) environ() (entries []string) {
+	for name, value := range m.env {
+		if value != "" {
+			entries = append(entries, name+"="+value)
+		}
+	}
+	return entries
+}
+
 func (m machine) path(name string) string { return filepath.Join(m.dir, name) }
 
 // write creates a file and returns its path.
@@ -117,11 +126,7 @@ func (m machine) start(args ...string) *process {
 	if m.stdout != nil {
 		p.cmd.Stdout = m.stdout
 	}
-	for name, value := range m.env {
-		if value != "" {
-			p.cmd.Env = append(p.cmd.Env, name+"="+value)
-		}
-	}
+	p.cmd.Env = m.environ()
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from the terminal, if there is one
 	p.cmd.WaitDelay = patience / 3
 	if err := p.cmd.Start(); err != nil {

@@ -63,7 +63,7 @@ func TestWaitingHonoursRetryAfter(t *testing.T) {
 func TestWaitingGivesUpAfterRetryForWithTheHandle(t *testing.T) {
 	in(t, styles, func(t *testing.T, s *server, m machine) {
 		onPolls(s, mcptest.Status(503, ""))
-		id := m.run("call", "work", "--retry-for", "1s").ends(exitUnreachable).id()
+		id := m.run("call", "work", "--retry-for", "1s").says("retrying for up to 1s").ends(exitUnreachable).id()
 		onPolls(s, nil)
 		m.run("wait", id).ends(0)
 		only(t, s)

@@ -169,6 +169,8 @@ func (p *process) Ended(r *run.Record) error {
 // Unprinted implements [run.Observer].
 func (p *process) Unprinted(*run.Record) {}
 
+func (p *process) Note(string) {}
+
 // Warn implements [run.Observer].
 func (p *process) Warn(message string) { p.logf("warns: %s", message) }
 
