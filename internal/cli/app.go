@@ -16,12 +16,12 @@ func (c *command) app() *cli.App {
 		UsageText: "mcptask COMMAND [ARG...] [FLAG...]",
 		Description: `Start work on an MCP server, leave, and come back from another process or
 machine. Each piece of work is printed as one JSON record.
+For the version, give --version.
 
 Examples:
   mcptask call -s demo build target=app --jq .data
   id=$(mcptask call -s demo --as-task deploy env=prod --jq .id)
   mcptask wait "$id" --answer approved=true
-  mcptask --version
 
 Exit codes:
   0 done           3 input required   6 not found         9 output failed
