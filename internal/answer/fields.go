@@ -31,10 +31,13 @@ func fieldSource(o Options) (source, error) {
 			return nil, nil
 		}
 		response, err := q.fill(given)
-		if misspelt := q.schema.CheckNames(all.Names()); response != nil && misspelt != nil {
-			return nil, fmt.Errorf("the answer does not fit the form: %w", misspelt)
+		if response == nil {
+			return nil, err
 		}
-		return response, err
+		if err := q.schema.CheckNames(all.Names()); err != nil {
+			return nil, misfit(err)
+		}
+		return response, nil
 	}, nil
 }
 
@@ -59,7 +62,7 @@ func (q *question) fill(given args.Set) (*client.Response, error) {
 	}
 	values, err := given.Typed(q.schema)
 	if err != nil {
-		return nil, fmt.Errorf("the answer does not fit the form: %w", err)
+		return nil, misfit(err)
 	}
 	for _, f := range q.fields {
 		if f.fallback != nil && !given.Has(f.name) {

@@ -156,7 +156,7 @@ func (q *question) accept(values content) (*client.Response, error) {
 		values = content{}
 	}
 	if err := q.schema.Validate(values); err != nil {
-		return nil, fmt.Errorf("the answer does not fit the form: %w", err)
+		return nil, misfit(err)
 	}
 	text, err := jsonx.Marshal(values)
 	if err != nil {
@@ -164,3 +164,5 @@ func (q *question) accept(values content) (*client.Response, error) {
 	}
 	return &client.Response{Action: client.Accept, Content: text}, nil
 }
+
+func misfit(cause error) error { return fmt.Errorf("the answer does not fit the form: %w", cause) }

@@ -103,8 +103,8 @@ func (w *work) advance(ctx context.Context) (poll.Next, error) {
 	switch {
 	case w.task.Unsent():
 		err = w.send(ctx)
-	case !w.goal.Wait && w.entry.Kind != client.KindCall && w.entry.Status != client.Unknown:
-	case w.lane.Crowded(), !w.goal.Wait && w.entry.Kind != client.KindCall:
+	case w.handleSuffices() && w.entry.Status != client.Unknown:
+	case w.handleSuffices(), w.lane.Crowded():
 		err = w.look(ctx, w.task.Get)
 	default:
 		err = w.look(ctx, w.task.Await)
@@ -112,11 +112,14 @@ func (w *work) advance(ctx context.Context) (poll.Next, error) {
 	switch {
 	case err != nil:
 		return poll.Next{}, err
-	case isFinal(w.entry), !w.goal.Wait && w.entry.Kind != client.KindCall:
+	case isFinal(w.entry), w.handleSuffices():
 		return poll.Next{Done: true}, nil
 	}
 	return w.respond(ctx)
 }
+
+// handleSuffices reports whether the work has a handle, and the goal asks for no more.
+func (w *work) handleSuffices() bool { return !w.goal.Wait && w.entry.Kind != client.KindCall }
 
 func (w *work) cancel(ctx context.Context) (poll.Next, error) {
 	if w.entry.Status == client.Unknown { // a server may acknowledge the cancel of an id that it never knew
