@@ -8,7 +8,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/auth"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 	"mcptask/internal/wire"
 )
 
@@ -98,9 +98,9 @@ func loginError(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case wire.IsTemporary(err):
-		return run.Errorf(client.Unreachable, "%v", err)
+		return lifecycle.Errorf(client.Unreachable, "%v", err)
 	}
-	return run.Errorf(client.Unauthorised, "%v", err)
+	return lifecycle.Errorf(client.Unauthorised, "%v", err)
 }
 
 func (c *command) authStatus(ctx context.Context, o auth.Options) error {
@@ -109,7 +109,7 @@ func (c *command) authStatus(ctx context.Context, o auth.Options) error {
 		err = c.print(ctx, status)
 	}
 	if err == nil && !status.LoggedIn {
-		return run.Errorf(client.Unauthorised, "not logged in")
+		return lifecycle.Errorf(client.Unauthorised, "not logged in")
 	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/batch"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 const defaultBatchConcurrency = 16
@@ -71,9 +71,9 @@ func (c *command) readBatch(path string, o *batchOptions) (_ []batch.Row, err er
 
 func (c *command) runBatch(ctx context.Context, o *batchOptions, rows []batch.Row) error {
 	c.concurrency = cmp.Or(c.concurrency, defaultBatchConcurrency)
-	goal := run.Goal{Wait: true}
-	return c.drive(ctx, &report{total: len(rows), batch: true}, goal, func(runner *run.Runner) error {
-		submissions := make([]*run.Submission, len(rows))
+	goal := lifecycle.Goal{Wait: true}
+	return c.drive(ctx, &report{total: len(rows), batch: true}, goal, func(runner *lifecycle.Runner) error {
+		submissions := make([]*lifecycle.Submission, len(rows))
 		for i, row := range rows {
 			server, err := c.pool.Named(row.Server)
 			if err == nil {
@@ -96,7 +96,7 @@ func (c *command) runBatch(ctx context.Context, o *batchOptions, rows []batch.Ro
 	})
 }
 
-func (o *batchOptions) rowSubmission(server *run.Server, row batch.Row) *run.Submission {
+func (o *batchOptions) rowSubmission(server *lifecycle.Server, row batch.Row) *lifecycle.Submission {
 	s := o.submission(server, row.Tool, row.Arguments, row.Key)
 	if s.Line = row.Line; o.jobs {
 		s.Jobs = client.JobsRequired

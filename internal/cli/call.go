@@ -10,7 +10,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/args"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 const argumentHelp = `An ARG is name=text, which the tool's schema converts; name:=JSON; or name@=FILE.`
@@ -38,8 +38,8 @@ func (o *submitOptions) argsFlag() cli.Flag {
 	return textFlag(&o.args, "args", "take the arguments from `JSON`, @FILE or -; each ARG overrides them")
 }
 
-func (o *submitOptions) submission(server *run.Server, tool string, arguments args.Set, key string) *run.Submission {
-	return &run.Submission{
+func (o *submitOptions) submission(server *lifecycle.Server, tool string, arguments args.Set, key string) *lifecycle.Submission {
+	return &lifecycle.Submission{
 		Server: server, Tool: tool, Arguments: arguments, Key: key,
 		RetryFailed: o.retryFailed, DryRun: o.dryRun, NoValidate: o.noValidate, TTL: o.ttl,
 	}
@@ -66,14 +66,14 @@ Examples:
 		}, c.submitFlags(&o)...),
 		Action: c.do(func(ctx context.Context, words []string) error {
 			if asTask {
-				return c.submit(ctx, &o, words, client.JobsInferred, run.Goal{Wait: wait, Named: true})
+				return c.submit(ctx, &o, words, client.JobsInferred, lifecycle.Goal{Wait: wait, Named: true})
 			}
-			return c.submit(ctx, &o, words, client.JobsKnown, run.Goal{Wait: true})
+			return c.submit(ctx, &o, words, client.JobsKnown, lifecycle.Goal{Wait: true})
 		}),
 	}
 }
 
-func (c *command) submit(ctx context.Context, o *submitOptions, words []string, jobs client.JobMode, goal run.Goal) error {
+func (c *command) submit(ctx context.Context, o *submitOptions, words []string, jobs client.JobMode, goal lifecycle.Goal) error {
 	if len(words) == 0 {
 		return errors.New("no tool: name one, as mcptask tools lists them")
 	}
@@ -99,7 +99,7 @@ func (c *command) submit(ctx context.Context, o *submitOptions, words []string, 
 	if !goal.Wait && (c.save != "" || c.answers.Given()) {
 		c.warn("--save and answers are not kept for work that goes on after this command; give them to wait")
 	}
-	return c.drive(ctx, &report{total: 1}, goal, func(runner *run.Runner) error {
+	return c.drive(ctx, &report{total: 1}, goal, func(runner *lifecycle.Runner) error {
 		if !runner.Submit(s, goal) {
 			return context.Cause(ctx)
 		}

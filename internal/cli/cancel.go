@@ -6,7 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"mcptask/client"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 func (c *command) cancel() *cli.Command {
@@ -23,7 +23,7 @@ Examples:
 }
 
 func (c *command) cancelOf(kind client.Kind) *cli.Command {
-	goal := run.Goal{First: run.Cancel}
+	goal := lifecycle.Goal{First: lifecycle.Cancel}
 	return &cli.Command{
 		Name:   "cancel",
 		Flags:  []cli.Flag{switchFlag(&goal.Wait, "wait", "wait for any ending"), c.targetKeyFlag()},

@@ -12,9 +12,9 @@ import (
 	"mcptask/client"
 	"mcptask/internal/auth"
 	"mcptask/internal/config"
-	"mcptask/internal/reach"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 	"mcptask/internal/save"
+	"mcptask/internal/servers"
 	"mcptask/output"
 )
 
@@ -26,7 +26,7 @@ type command struct {
 
 	// Set while an action runs.
 	printer *output.Printer
-	pool    *reach.Pool
+	pool    *servers.Pool
 }
 
 // An action is what a command does with its arguments.
@@ -48,7 +48,7 @@ func (c *command) do(act action) cli.ActionFunc {
 		ctx := cc.Context
 		if c.timeout > 0 {
 			var cancel func()
-			ctx, cancel = context.WithTimeoutCause(ctx, c.timeout, run.TimedOut(c.timeout))
+			ctx, cancel = context.WithTimeoutCause(ctx, c.timeout, lifecycle.TimedOut(c.timeout))
 			defer cancel()
 		}
 		defer exitIfStuck(ctx)()
@@ -69,7 +69,7 @@ func (c *command) do(act action) cli.ActionFunc {
 			defer file.Close()
 			o.Trace = file
 		}
-		if c.pool, err = reach.New(o); err != nil {
+		if c.pool, err = servers.New(o); err != nil {
 			return err
 		}
 		defer c.pool.Close()
@@ -82,14 +82,14 @@ func (c *command) do(act action) cli.ActionFunc {
 	}
 }
 
-func (c *command) poolOptions() (reach.Options, error) {
+func (c *command) poolOptions() (servers.Options, error) {
 	header, err := config.ParseHeaders(c.headers)
-	o := reach.Options{
+	o := servers.Options{
 		StateDir:   stateDir(),
 		ConfigFile: c.config,
 		Server:     cmp.Or(c.server, os.Getenv("MCPTASK_SERVER")),
 		Explicit:   c.server != "",
-		Credentials: reach.Credentials{
+		Credentials: servers.Credentials{
 			Header: header,
 			Token:  strings.TrimSpace(os.Getenv("MCPTASK_TOKEN")),
 			OAuth: auth.Client{

@@ -12,7 +12,7 @@ import (
 
 	"mcptask/internal/config"
 	"mcptask/internal/journal"
-	"mcptask/internal/reach"
+	"mcptask/internal/servers"
 	"mcptask/output"
 )
 
@@ -119,8 +119,8 @@ func (l *line) setting(name, variable string) string {
 }
 
 // pool is only read from, and is nil if the line's server is no good.
-func (l *line) pool() *reach.Pool {
-	pool, _ := reach.New(reach.Options{
+func (l *line) pool() *servers.Pool {
+	pool, _ := servers.New(servers.Options{
 		StateDir: stateDir(), Server: l.setting("server", "MCPTASK_SERVER"), ConfigFile: l.setting("config", "MCPTASK_CONFIG"),
 	})
 	return pool

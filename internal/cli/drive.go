@@ -9,7 +9,7 @@ import (
 	"mcptask/client"
 	"mcptask/internal/answer"
 	"mcptask/internal/child"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 	"mcptask/output"
 	"mcptask/poll"
 )
@@ -20,13 +20,13 @@ const (
 )
 
 // drive runs the work that start gives to a runner, and prints its records.
-func (c *command) drive(ctx context.Context, r *report, goal run.Goal, start func(*run.Runner) error) error {
+func (c *command) drive(ctx context.Context, r *report, goal lifecycle.Goal, start func(*lifecycle.Runner) error) error {
 	policy, err := c.policy()
 	if err != nil {
 		return err
 	}
 	r.command, r.ctx, r.goal, r.aside = c, ctx, goal, output.NewPrinter(c.stderr, output.Options{Terminal: true})
-	runner := run.New(ctx, run.Options{
+	runner := lifecycle.New(ctx, lifecycle.Options{
 		Journal: c.pool.Journal, Answers: policy, Observer: r,
 		Poll:     poll.Options{Interval: c.interval, RetryFor: c.outageLimit(goal.Wait), Concurrency: cmp.Or(c.concurrency, defaultConcurrency)},
 		FailFast: c.failFast, Any: c.anyEnding, CancelOnExit: c.cancelOnExit,
@@ -57,7 +57,7 @@ func (c *command) outageLimit(waiting bool) time.Duration {
 	case waiting:
 		return defaultRetryFor
 	}
-	return run.Patience
+	return lifecycle.Patience
 }
 
 // ask puts a question to the given server that leaves no work behind.
@@ -74,11 +74,11 @@ func (c *command) ask(ctx context.Context, question func(*client.Client) error) 
 }
 
 // refusal passes err on, unless a login may cure it: then it says both.
-func (c *command) refusal(server *run.Server, err error) error {
-	if err == nil || run.AsError(err).Kind != client.Unauthorised {
+func (c *command) refusal(server *lifecycle.Server, err error) error {
+	if err == nil || lifecycle.AsError(err).Kind != client.Unauthorised {
 		return err
 	}
-	c.complain("", run.AsError(err))
+	c.complain("", lifecycle.AsError(err))
 	c.suggestLogin(server.Origin)
-	return exitCode(run.ExitCode(err))
+	return exitCode(lifecycle.ExitCode(err))
 }

@@ -12,7 +12,7 @@ import (
 	"mcptask/client"
 	"mcptask/internal/answer"
 	"mcptask/internal/journal"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 // maxExplained bounds the endings that are explained on standard error. The
@@ -20,7 +20,7 @@ import (
 const maxExplained = 20
 
 // explain says why work did not end well, and what to run next.
-func (r *report) explain(record *run.Record) {
+func (r *report) explain(record *lifecycle.Record) {
 	if record.Exit == 0 || r.explained.Add(1) > maxExplained {
 		return
 	}
@@ -40,7 +40,7 @@ func (r *report) explain(record *run.Record) {
 }
 
 // advise names the next step for work that has not ended.
-func (r *report) advise(record *run.Record) {
+func (r *report) advise(record *lifecycle.Record) {
 	unanswered := record.Kind == client.KindCall && record.Status == client.Unknown && record.Result == nil
 	switch kind := record.Error.Kind; {
 	case unanswered && record.Intent != nil && record.Intent.Idempotent:
@@ -50,16 +50,16 @@ func (r *report) advise(record *run.Record) {
 	case unanswered:
 		r.say("it may have run, so check on the server before you call again")
 	case record.ID == "" || kind == client.NotFound || kind == client.OutcomeUnknown:
-	case len(record.InputRequests) > 0 && (kind == run.InputRequired || kind == client.Usage):
+	case len(record.InputRequests) > 0 && (kind == lifecycle.InputRequired || kind == client.Usage):
 		for _, key := range slices.Sorted(maps.Keys(record.InputRequests)) {
 			r.say("it asks: " + answer.Describe(record.InputRequests[key]))
 		}
-		r.say("to answer: " + run.Command("update", record.ID, cmp.Or(answer.Flags(record.InputRequests), "--decline"), "--wait"))
+		r.say("to answer: " + lifecycle.Command("update", record.ID, cmp.Or(answer.Flags(record.InputRequests), "--decline"), "--wait"))
 	case kind == client.Usage:
-	case r.goal.First == run.Cancel && kind != run.Timeout:
-		r.say("to try again: " + run.Command("cancel", record.ID))
+	case r.goal.First == lifecycle.Cancel && kind != lifecycle.Timeout:
+		r.say("to try again: " + lifecycle.Command("cancel", record.ID))
 	default:
-		r.say("to go on: " + run.Command("wait", record.ID))
+		r.say("to go on: " + lifecycle.Command("wait", record.ID))
 	}
 }
 
@@ -82,7 +82,7 @@ func (r *report) conclude() {
 	}
 }
 
-func subjectOf(record *run.Record) string {
+func subjectOf(record *lifecycle.Record) string {
 	var parts []string
 	if record.Line > 0 {
 		parts = append(parts, fmt.Sprint("line ", record.Line))

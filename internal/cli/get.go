@@ -5,13 +5,13 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 const taskHelp = `A TASK is an id, or - for records or ids on standard input.`
 
 func (c *command) get() *cli.Command {
-	goal := run.Goal{First: run.Look}
+	goal := lifecycle.Goal{First: lifecycle.Look}
 	return &cli.Command{
 		Name:      "get",
 		Usage:     "print a task's state now",

@@ -9,12 +9,12 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"mcptask/client"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 	"mcptask/output"
 )
 
 func (c *command) jobs() *cli.Command {
-	follow := func(goal run.Goal, flags ...cli.Flag) *cli.Command {
+	follow := func(goal lifecycle.Goal, flags ...cli.Flag) *cli.Command {
 		return &cli.Command{Flags: flags, Action: c.do(func(ctx context.Context, args []string) error {
 			return c.follow(ctx, args, client.KindJob, goal)
 		})}
@@ -32,15 +32,15 @@ Examples:
 		Subcommands: []*cli.Command{
 			c.jobsRun(),
 			onJob("wait", "wait until jobs have finished, and fetch their results", "--timeout 30m --jq .data",
-				follow(run.Goal{Wait: true}, c.waitFlags()...)),
+				follow(lifecycle.Goal{Wait: true}, c.waitFlags()...)),
 			onJob("status", "print a job's state now", "--jq .status",
-				follow(run.Goal{First: run.Look}, c.targetKeyFlag(), c.saveFlag())),
+				follow(lifecycle.Goal{First: lifecycle.Look}, c.targetKeyFlag(), c.saveFlag())),
 			onJob("get", "print a job's state, with the server's description of it", "--jq .data",
-				follow(run.Goal{First: run.ReadDetails}, c.targetKeyFlag(), c.saveFlag())),
+				follow(lifecycle.Goal{First: lifecycle.ReadDetails}, c.targetKeyFlag(), c.saveFlag())),
 			onJob("result", "print a job's result; exit 124 if it has none yet", "--save out",
-				follow(run.Goal{First: run.Look, ExitStatus: true}, c.targetKeyFlag(), c.saveFlag())),
+				follow(lifecycle.Goal{First: lifecycle.Look, ExitStatus: true}, c.targetKeyFlag(), c.saveFlag())),
 			onJob("events", "print a job's state, with its events or log as the data", "--jq .data",
-				follow(run.Goal{First: run.ReadEvents}, c.targetKeyFlag())),
+				follow(lifecycle.Goal{First: lifecycle.ReadEvents}, c.targetKeyFlag())),
 			onJob("cancel", "ask the server to cancel jobs", "--wait", c.cancelOf(client.KindJob)),
 			c.jobsList(), c.jobsProfile(),
 		},
@@ -75,7 +75,7 @@ Examples:
   mcptask jobs run -s demo:jobs build target=app --key app-1 --save out`,
 		Flags: append([]cli.Flag{switchFlag(&noWait, "no-wait", "print the handle and leave"), o.argsFlag()}, c.submitFlags(&o)...),
 		Action: c.do(func(ctx context.Context, words []string) error {
-			return c.submit(ctx, &o, words, client.JobsRequired, run.Goal{Wait: !noWait, Named: noWait})
+			return c.submit(ctx, &o, words, client.JobsRequired, lifecycle.Goal{Wait: !noWait, Named: noWait})
 		}),
 	}
 }

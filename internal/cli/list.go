@@ -10,7 +10,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/journal"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 func (c *command) list() *cli.Command {
@@ -80,7 +80,7 @@ func (c *command) listRemote(ctx context.Context, kind client.Kind, status strin
 
 func (c *command) printEntries(ctx context.Context, entries []*journal.Entry, status string) error {
 	entries = slices.DeleteFunc(entries, func(e *journal.Entry) bool { return status != "" && string(e.Status) != status })
-	return printAll(ctx, c, entries, func(e *journal.Entry) any { return run.NewRecord(e).JSON() },
+	return printAll(ctx, c, entries, func(e *journal.Entry) any { return lifecycle.NewRecord(e).JSON() },
 		[]string{"ID", "STATUS", "TOOL", "KEY", "SERVER", "STARTED"},
 		func(e *journal.Entry) []string {
 			started, status := e.CreatedAt, string(e.Status)

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/term"
 
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 	"mcptask/output"
 )
 
@@ -39,9 +39,9 @@ func Main(args []string) int {
 		return int(reported)
 	}
 	if err != nil {
-		c.complain("", run.AsError(err))
+		c.complain("", lifecycle.AsError(err))
 	}
-	return run.ExitCode(err)
+	return lifecycle.ExitCode(err)
 }
 
 // An exitCode ends a command that has already said what went wrong.
@@ -62,7 +62,7 @@ func untilSignal() (context.Context, func()) {
 	go func() {
 		select {
 		case s := <-signals:
-			cancel(run.Signal{Signal: s})
+			cancel(lifecycle.Signal{Signal: s})
 			// Wrappers such as timeout(1) send one signal twice, to us and to our group.
 			time.Sleep(time.Second)
 			signal.Stop(signals)
@@ -76,7 +76,7 @@ func untilSignal() (context.Context, func()) {
 func exitIfStuck(ctx context.Context) (unhook func() bool) {
 	return context.AfterFunc(ctx, func() {
 		time.Sleep(stopLimit)
-		os.Exit(run.ExitCode(context.Cause(ctx)))
+		os.Exit(lifecycle.ExitCode(context.Cause(ctx)))
 	})
 }
 

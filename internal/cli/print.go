@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 	"mcptask/output"
 )
 
@@ -29,7 +29,7 @@ func (c *command) newPrinter() (_ *output.Printer, err error) {
 func (c *command) print(ctx context.Context, value any) error {
 	if c.jq != "" {
 		var cancel func()
-		ctx, cancel = run.WithGrace(ctx, filterGrace)
+		ctx, cancel = lifecycle.WithGrace(ctx, filterGrace)
 		defer cancel()
 	}
 	defer c.log.Pause()()
@@ -57,5 +57,5 @@ func outputError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return run.Errorf(run.Output, "the output failed: %v", err)
+	return lifecycle.Errorf(lifecycle.Output, "the output failed: %v", err)
 }

@@ -7,16 +7,16 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 	"mcptask/output"
 )
 
-// A report is the [run.Observer] that prints.
+// A report is the [lifecycle.Observer] that prints.
 type report struct {
 	*command
 	ctx   context.Context
 	aside *output.Printer // on standard error
-	goal  run.Goal
+	goal  lifecycle.Goal
 	total int
 	batch bool // every row gets a record
 
@@ -32,7 +32,7 @@ func (r *report) Note(progress string) {
 	}
 }
 
-func (r *report) Changed(record *run.Record, newStatus bool) {
+func (r *report) Changed(record *lifecycle.Record, newStatus bool) {
 	if r.events && newStatus {
 		_ = r.print(r.ctx, record.JSON()) // if it lasts, the last record fails too
 	}
@@ -49,7 +49,7 @@ func (r *report) Changed(record *run.Record, newStatus bool) {
 	}
 }
 
-func (r *report) Ended(record *run.Record) error {
+func (r *report) Ended(record *lifecycle.Record) error {
 	if record.Error != nil {
 		masked := *record.Error
 		masked.Message = r.pool.Mask(masked.Message)
@@ -72,12 +72,12 @@ func (r *report) Ended(record *run.Record) error {
 	return nil
 }
 
-func (r *report) Unprinted(record *run.Record) {
+func (r *report) Unprinted(record *lifecycle.Record) {
 	r.printAside(record)
 	r.explain(record)
 }
 
-func (r *report) printAside(record *run.Record) {
+func (r *report) printAside(record *lifecycle.Record) {
 	defer r.log.Pause()()
 	_ = r.aside.Print(r.ctx, record.JSON()) // there is nowhere else
 }

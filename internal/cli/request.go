@@ -11,7 +11,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/args"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 func (c *command) request() *cli.Command {
@@ -46,14 +46,14 @@ func (c *command) sendRequest(ctx context.Context, method string, params json.Ra
 		return fault
 	})
 	switch {
-	case err != nil && method == "tools/call" && fault != nil && run.AsError(fault).Kind == client.OutcomeUnknown:
+	case err != nil && method == "tools/call" && fault != nil && lifecycle.AsError(fault).Kind == client.OutcomeUnknown:
 		return fault // graver than the timeout that caused it
 	case err != nil:
 		return err
 	}
 	err = c.print(ctx, result)
-	if run.IsError(result) {
-		return run.Errorf(client.Failure, "the result is an error")
+	if lifecycle.IsError(result) {
+		return lifecycle.Errorf(client.Failure, "the result is an error")
 	}
 	return err
 }

@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	"mcptask/client"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 	"mcptask/internal/textfile"
 )
 
 // follow is the action that takes the work named by the arguments towards a goal.
-func (c *command) follow(ctx context.Context, args []string, kind client.Kind, goal run.Goal) error {
+func (c *command) follow(ctx context.Context, args []string, kind client.Kind, goal lifecycle.Goal) error {
 	records, err := c.named(ctx, args)
 	if err != nil {
 		return err
@@ -22,7 +22,7 @@ func (c *command) follow(ctx context.Context, args []string, kind client.Kind, g
 	if err != nil {
 		return err
 	}
-	return c.drive(ctx, &report{total: len(targets)}, goal, func(runner *run.Runner) error {
+	return c.drive(ctx, &report{total: len(targets)}, goal, func(runner *lifecycle.Runner) error {
 		for _, target := range targets {
 			runner.Follow(target, goal)
 		}
@@ -31,8 +31,8 @@ func (c *command) follow(ctx context.Context, args []string, kind client.Kind, g
 }
 
 // named returns a record for each TASK, and for --key.
-func (c *command) named(ctx context.Context, args []string) ([]*run.Record, error) {
-	var records []*run.Record
+func (c *command) named(ctx context.Context, args []string) ([]*lifecycle.Record, error) {
+	var records []*lifecycle.Record
 	for _, arg := range args {
 		switch arg {
 		case "":
@@ -44,14 +44,14 @@ func (c *command) named(ctx context.Context, args []string) ([]*run.Record, erro
 			}
 			records = append(records, read...)
 		default:
-			records = append(records, run.BareID(arg))
+			records = append(records, lifecycle.BareID(arg))
 		}
 	}
 	if len(c.keys) > 0 && len(args) > 0 {
 		return nil, fmt.Errorf("--key stands in for a task, and %q is taken for another; give one or the other", args[0])
 	}
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(c.keys))) {
-		record := run.BareID("")
+		record := lifecycle.BareID("")
 		record.Key = key
 		records = append(records, record)
 	}
@@ -61,7 +61,7 @@ func (c *command) named(ctx context.Context, args []string) ([]*run.Record, erro
 	return records, nil
 }
 
-func (c *command) readRecords(ctx context.Context) ([]*run.Record, error) {
+func (c *command) readRecords(ctx context.Context) ([]*lifecycle.Record, error) {
 	text, err := unlessStopped(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(textfile.NewReader(c.stdin), maxRecords+1)) })
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func (c *command) readRecords(ctx context.Context) ([]*run.Record, error) {
 	if len(text) > maxRecords {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxRecords>>20)
 	}
-	records, err := run.ParseRecords(text)
+	records, err := lifecycle.ParseRecords(text)
 	if err == nil && len(records) == 0 {
 		err = errors.New("it is empty; the command before this one may have failed")
 	}

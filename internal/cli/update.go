@@ -5,11 +5,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 func (c *command) update() *cli.Command {
-	goal := run.Goal{First: run.Answer}
+	goal := lifecycle.Goal{First: lifecycle.Answer}
 	return &cli.Command{
 		Name:      "update",
 		Usage:     "answer what a task asks",

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 func (c *command) wait() *cli.Command {
@@ -22,7 +22,7 @@ Examples:
   mcptask list --status working | mcptask wait - --fail-fast`,
 		Flags: c.waitFlags(),
 		Action: c.do(func(ctx context.Context, args []string) error {
-			return c.follow(ctx, args, "", run.Goal{Wait: true})
+			return c.follow(ctx, args, "", lifecycle.Goal{Wait: true})
 		}),
 	}
 }

@@ -94,7 +94,7 @@ func (d *Dialer) identity() string {
 	return digest.Of(fmt.Sprintf("%q", d.Config), fmt.Sprintf("%q", env), cwd, string(d.Era))[:12]
 }
 
-// Keep implements [run.Keeper]. Work with no tool was made elsewhere, and does
+// Keep implements [lifecycle.Keeper]. Work with no tool was made elsewhere, and does
 // not depend on this server.
 func (d *Dialer) Keep(e *journal.Entry) {
 	if p, ok := d.pipes.Load(e.Session()); ok && e.Tool != "" {
@@ -102,7 +102,7 @@ func (d *Dialer) Keep(e *journal.Entry) {
 	}
 }
 
-// Release implements [run.Keeper]. Ended work names no session, so all are told.
+// Release implements [lifecycle.Keeper]. Ended work names no session, so all are told.
 func (d *Dialer) Release(e *journal.Entry) {
 	for _, p := range d.pipes.Range {
 		p.(*pipe).tell(wire.ReleaseMethod, e.Ref())

@@ -8,7 +8,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/journal"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 	"mcptask/internal/wire"
 	"mcptask/poll"
 )
@@ -18,8 +18,8 @@ const retryFor = time.Hour
 
 // A follower is the keeper's own client. It stores how work ends.
 type follower struct {
-	runner *run.Runner
-	server *run.Server
+	runner *lifecycle.Runner
+	server *lifecycle.Server
 }
 
 func newFollower(ctx context.Context, config Config, j *journal.Journal, relay *relay, ended onEnding) *follower {
@@ -32,13 +32,13 @@ func newFollower(ctx context.Context, config Config, j *journal.Journal, relay *
 		return ours, session, nil
 	}
 	return &follower{
-		runner: run.New(ctx, run.Options{Journal: j, Observer: ended, Poll: poll.Options{RetryFor: retryFor, Concurrency: 8}}),
-		server: &run.Server{Client: client.New(client.Server{}, client.Options{Profile: config.Profile, Dial: dial})},
+		runner: lifecycle.New(ctx, lifecycle.Options{Journal: j, Observer: ended, Poll: poll.Options{RetryFor: retryFor, Concurrency: 8}}),
+		server: &lifecycle.Server{Client: client.New(client.Server{}, client.Options{Profile: config.Profile, Dial: dial})},
 	}
 }
 
 func (f *follower) follow(e journal.Entry, stored bool) {
-	f.runner.Follow(run.Target{Server: f.server, Entry: &e, Stored: stored}, run.Goal{First: run.Watch})
+	f.runner.Follow(lifecycle.Target{Server: f.server, Entry: &e, Stored: stored}, lifecycle.Goal{First: lifecycle.Watch})
 }
 
 func (f *follower) close() {
@@ -46,11 +46,11 @@ func (f *follower) close() {
 	f.server.Client.Close()
 }
 
-// onEnding is a [run.Observer] with nobody to tell of anything else.
-type onEnding func(*run.Record)
+// onEnding is a [lifecycle.Observer] with nobody to tell of anything else.
+type onEnding func(*lifecycle.Record)
 
-func (ended onEnding) Ended(r *run.Record) error { ended(r); return nil }
-func (onEnding) Changed(*run.Record, bool)       {}
-func (onEnding) Unprinted(*run.Record)           {}
-func (onEnding) Note(string)                     {}
-func (onEnding) Warn(string)                     {}
+func (ended onEnding) Ended(r *lifecycle.Record) error { ended(r); return nil }
+func (onEnding) Changed(*lifecycle.Record, bool)       {}
+func (onEnding) Unprinted(*lifecycle.Record)           {}
+func (onEnding) Note(string)                           {}
+func (onEnding) Warn(string)                           {}

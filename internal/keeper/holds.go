@@ -9,7 +9,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/journal"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 // idleLimit is how long work without a TTL is held while nothing happens to it.
@@ -91,7 +91,7 @@ func (h *holds) follow(ref journal.Ref) {
 	}
 }
 
-func (h *holds) followedToEnd(r *run.Record) {
+func (h *holds) followedToEnd(r *lifecycle.Record) {
 	h.mu.Lock()
 	if held := h.work[r.Ref()]; held != nil && held.entry.Submission == r.Submission {
 		if held.ended = true; r.Stored || !r.Status.Ended() {

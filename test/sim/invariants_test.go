@@ -7,7 +7,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/journal"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 // checkSubmission: a key is submitted once, and once more for each
@@ -32,7 +32,7 @@ func (w *world) checkSubmission(started *work, earlier []*work) {
 }
 
 // checkRecord: a handle is on disk before it is printed, and an ending is the true one.
-func (p *process) checkRecord(r *run.Record) {
+func (p *process) checkRecord(r *lifecycle.Record) {
 	if r.Exists && r.ID != "" && p.record == "" && !p.diskFailed.Load() && must(p.machine.journal().Get(folder, journal.Ref{ID: r.ID})) == nil {
 		p.violate("handle lost: %s printed %s, which is not in the journal", p.name, r.ID)
 	}
@@ -52,7 +52,7 @@ func (p *process) checkRecord(r *run.Record) {
 }
 
 // workOf finds the work that a record is of, by its id or else by what it says.
-func (p *process) workOf(r *run.Record) *work {
+func (p *process) workOf(r *lifecycle.Record) *work {
 	for _, w := range p.server.all() {
 		if r.ID == w.id || bytes.Contains(r.Result, []byte(w.output())) || (r.Error != nil && r.Error.Message == w.failure()["message"]) {
 			return w
@@ -72,7 +72,7 @@ func (p *process) checkExit(holdsLock bool) {
 		p.violate("handle lost: %s received %s, and ended with %q", p.name, *id, r.ID)
 	}
 	questionMayBeLost := p.style == legacy && p.shape == taskAsks && !p.private // with its session
-	switch advances := verbs[p.verb] == run.Advance; {
+	switch advances := verbs[p.verb] == lifecycle.Advance; {
 	case holdsLock:
 		p.violate("%s ended with a lock held", p.name)
 	case p.submitted.Load() && (!r.Exists || p.exit == 2):

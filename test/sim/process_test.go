@@ -13,7 +13,7 @@ import (
 	"mcptask/internal/answer"
 	"mcptask/internal/args"
 	"mcptask/internal/journal"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 	"mcptask/poll"
 )
 
@@ -42,13 +42,13 @@ type process struct {
 
 	// The runner's observer is called for one piece of work, so in turn.
 	printed []printed
-	last    *run.Record
+	last    *lifecycle.Record
 	exit    int
 }
 
 // printed is a record on standard output.
 type printed struct {
-	*run.Record
+	*lifecycle.Record
 	line string
 }
 
@@ -70,8 +70,8 @@ func (p *process) run() *process {
 	var ctx context.Context
 	ctx, p.stop = context.WithCancelCause(context.Background())
 	defer p.stop(nil)
-	defer after(p.timeout, func() { p.stop(run.TimedOut(p.timeout)) })()
-	defer after(p.signalAt, func() { p.stop(run.Signal{Signal: syscall.SIGTERM}) })()
+	defer after(p.timeout, func() { p.stop(lifecycle.TimedOut(p.timeout)) })()
+	defer after(p.signalAt, func() { p.stop(lifecycle.Signal{Signal: syscall.SIGTERM}) })()
 	defer after(p.takes+patience, func() { p.violate("%s hangs", p.name); p.crash() })()
 
 	p.exit = p.main(ctx)
@@ -95,7 +95,7 @@ func (p *process) main(ctx context.Context) int {
 	if p.cached && p.record == "" {
 		options.Cache = &p.cache
 	}
-	server := &run.Server{
+	server := &lifecycle.Server{
 		Origin: &journal.Server{Folder: folder, Display: "sim"},
 		Client: client.New(client.Server{URL: "http://sim.invalid/mcp"}, options),
 	}
@@ -104,24 +104,24 @@ func (p *process) main(ctx context.Context) int {
 	if p.answers {
 		answers.Fields = []string{"approved=true"}
 	}
-	runner := run.New(ctx, run.Options{
+	runner := lifecycle.New(ctx, lifecycle.Options{
 		Journal: journal.New(mount{p.machine, p}), Answers: must(answer.New(answers)), Observer: p,
 		Poll: poll.Options{RetryFor: p.retryFor, Concurrency: 4},
 	})
 
-	goal := run.Goal{First: verbs[p.verb], Wait: p.wait}
+	goal := lifecycle.Goal{First: verbs[p.verb], Wait: p.wait}
 	switch {
 	case p.verb == "call":
 		arguments := must(args.Parse([]string{"scene=" + p.scene()}, nil))
-		runner.Submit(&run.Submission{Server: server, Tool: theTool, Arguments: arguments, Key: p.key, RetryFailed: p.retryFailed}, goal)
+		runner.Submit(&lifecycle.Submission{Server: server, Tool: theTool, Arguments: arguments, Key: p.key, RetryFailed: p.retryFailed}, goal)
 	case p.record != "":
-		record := must(run.ParseRecords([]byte(p.record)))[0]
+		record := must(lifecycle.ParseRecords([]byte(p.record)))[0]
 		entry := record.Entry
 		entry.Server = server.Origin
-		runner.Follow(run.Target{Server: server, Entry: &entry, Record: record}, goal)
+		runner.Follow(lifecycle.Target{Server: server, Entry: &entry, Record: record}, goal)
 	default:
 		if entry := must(runner.Journal.Get(folder, journal.Ref{Key: p.key, ID: p.id})); entry != nil {
-			runner.Follow(run.Target{Server: server, Entry: entry, Stored: true}, goal)
+			runner.Follow(lifecycle.Target{Server: server, Entry: entry, Stored: true}, goal)
 		}
 	}
 	return runner.Wait()
@@ -156,25 +156,25 @@ func (p *process) crash() {
 	p.stop(errDead)
 }
 
-// Changed implements [run.Observer].
-func (p *process) Changed(r *run.Record, _ bool) { p.print(r) }
+// Changed implements [lifecycle.Observer].
+func (p *process) Changed(r *lifecycle.Record, _ bool) { p.print(r) }
 
-// Ended implements [run.Observer].
-func (p *process) Ended(r *run.Record) error {
+// Ended implements [lifecycle.Observer].
+func (p *process) Ended(r *lifecycle.Record) error {
 	p.last = r
 	p.print(r)
 	return nil
 }
 
-// Unprinted implements [run.Observer].
-func (p *process) Unprinted(*run.Record) {}
+// Unprinted implements [lifecycle.Observer].
+func (p *process) Unprinted(*lifecycle.Record) {}
 
 func (p *process) Note(string) {}
 
-// Warn implements [run.Observer].
+// Warn implements [lifecycle.Observer].
 func (p *process) Warn(message string) { p.logf("warns: %s", message) }
 
-func (p *process) print(r *run.Record) {
+func (p *process) print(r *lifecycle.Record) {
 	if p.effect("print") != nil {
 		return
 	}

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 // A style is the way that the server offers long work.
@@ -87,7 +87,7 @@ type command struct {
 }
 
 // verbs are the commands that take up earlier work.
-var verbs = map[string]run.Action{"wait": run.Advance, "get": run.Look, "update": run.Answer, "cancel": run.Cancel}
+var verbs = map[string]lifecycle.Action{"wait": lifecycle.Advance, "get": lifecycle.Look, "update": lifecycle.Answer, "cancel": lifecycle.Cancel}
 
 const theKey = "nightly"
 

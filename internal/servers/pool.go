@@ -1,6 +1,6 @@
-// Package reach turns what the user names into what a runner needs: servers,
+// Package servers turns what the user names into what a runner needs: servers,
 // each with its own credentials and no other's, and the work on them.
-package reach
+package servers
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ import (
 	"mcptask/internal/auth"
 	"mcptask/internal/config"
 	"mcptask/internal/journal"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 // Options are the same for every server of a [Pool].
@@ -53,7 +53,7 @@ type Pool struct {
 	secrets   secrets
 	given     *config.Server
 	trusted   string // the folder of the server that gets the credentials if none is given
-	servers   map[serverKey]*run.Server
+	servers   map[serverKey]*lifecycle.Server
 	ways      map[journal.Server]way
 	recorded  map[string]*journal.Server // by a record's server field
 }
@@ -75,7 +75,7 @@ func New(o Options) (*Pool, error) {
 	}
 	p := &Pool{
 		Options: o, transport: transport,
-		servers: map[serverKey]*run.Server{}, ways: map[journal.Server]way{}, recorded: map[string]*journal.Server{},
+		servers: map[serverKey]*lifecycle.Server{}, ways: map[journal.Server]way{}, recorded: map[string]*journal.Server{},
 	}
 	p.Journal = journal.New(p.journalDir())
 	p.secrets.add(config.HeaderSecrets(o.Credentials.header())...)
@@ -106,7 +106,7 @@ func (p *Pool) Close() {
 var errNoServer = errors.New("no server: give -s or set MCPTASK_SERVER; try -s demo")
 
 // Given returns the server that the user named.
-func (p *Pool) Given() (*run.Server, error) {
+func (p *Pool) Given() (*lifecycle.Server, error) {
 	if p.given == nil {
 		return nil, errNoServer
 	}
@@ -124,7 +124,7 @@ func (p *Pool) GivenFolder() string {
 
 // Named returns the server of a config entry. Data may name one, as it may not
 // name a command.
-func (p *Pool) Named(name string) (*run.Server, error) {
+func (p *Pool) Named(name string) (*lifecycle.Server, error) {
 	if name == "" || name == p.Server {
 		return p.Given()
 	}

@@ -1,13 +1,13 @@
-package reach
+package servers
 
 import (
 	"mcptask/internal/journal"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 // Forget removes the work that the records name from the journal, also if its
 // entry is damaged. It removes nothing unless it finds all of it.
-func (p *Pool) Forget(records []*run.Record) error {
+func (p *Pool) Forget(records []*lifecycle.Record) error {
 	folders := make([]string, len(records))
 	for i, r := range records {
 		holders, err := p.holders(refOf(r))

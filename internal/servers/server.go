@@ -1,4 +1,4 @@
-package reach
+package servers
 
 import (
 	"context"
@@ -16,13 +16,13 @@ import (
 	"mcptask/internal/journal"
 	"mcptask/internal/jsonx"
 	"mcptask/internal/keeper"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 	"mcptask/internal/save"
 	"mcptask/internal/wire"
 )
 
 // open returns the pool's server for c.
-func (p *Pool) open(c config.Server) *run.Server {
+func (p *Pool) open(c config.Server) *lifecycle.Server {
 	origin := &journal.Server{Folder: journal.Folder(c.ID), Display: c.Display, ConfigFile: c.File}
 	if !config.IsMasked(c.Display) && (c.Name != "" || c.Display == c.Spec) {
 		origin.Spec = c.Spec
@@ -41,7 +41,7 @@ func (p *Pool) open(c config.Server) *run.Server {
 	return p.servers[key]
 }
 
-func (p *Pool) build(c config.Server, origin *journal.Server, credentials Credentials) *run.Server {
+func (p *Pool) build(c config.Server, origin *journal.Server, credentials Credentials) *lifecycle.Server {
 	p.secrets.add(c.Secrets...)
 	s, o := p.bare(origin), p.clientOptions()
 	if p.Profile == "" {
@@ -56,7 +56,7 @@ func (p *Pool) build(c config.Server, origin *journal.Server, credentials Creden
 		}}
 		o.Dial, s.Keeper = dialer.Dial, dialer
 	} else {
-		server.Header, o.Stray = p.header(c, credentials), func(h client.Handle) { run.StoreQuestion(p.Journal, s, h) }
+		server.Header, o.Stray = p.header(c, credentials), func(h client.Handle) { lifecycle.StoreQuestion(p.Journal, s, h) }
 		identity += fmt.Sprint(server.Header["Authorization"], c.Header, credentials.Header, p.TLS.Cert)
 		if server.Header.Get("Authorization") == "" {
 			handler := auth.NewHandler(p.authOptions(c, credentials))
@@ -81,8 +81,8 @@ func (p *Pool) build(c config.Server, origin *journal.Server, credentials Creden
 }
 
 // bare returns a server that has no client yet.
-func (p *Pool) bare(origin *journal.Server) *run.Server {
-	s := &run.Server{Origin: origin}
+func (p *Pool) bare(origin *journal.Server) *lifecycle.Server {
+	s := &lifecycle.Server{Origin: origin}
 	if p.SaveDir != "" {
 		s.Saver = &save.Saver{Dir: p.SaveDir, HTTPClient: &http.Client{Transport: p.transport}, Progress: p.SaveProgress}
 	}
@@ -92,7 +92,7 @@ func (p *Pool) bare(origin *journal.Server) *run.Server {
 // stranded returns a server that cannot be connected to or started, for the
 // given reason. Its work can still be read from the journal, or from a keeper
 // that is running.
-func (p *Pool) stranded(origin *journal.Server, hasKeeper bool, reason error) *run.Server {
+func (p *Pool) stranded(origin *journal.Server, hasKeeper bool, reason error) *lifecycle.Server {
 	key := serverKey{folder: origin.Folder, spec: origin.Spec, stranded: true, hasKeeper: hasKeeper}
 	if p.servers[key] != nil {
 		return p.servers[key]
@@ -102,7 +102,7 @@ func (p *Pool) stranded(origin *journal.Server, hasKeeper bool, reason error) *r
 		s.Err = reason
 		return s
 	}
-	dialer, o := &keeper.Dialer{CannotStart: run.AsError(reason)}, p.clientOptions()
+	dialer, o := &keeper.Dialer{CannotStart: lifecycle.AsError(reason)}, p.clientOptions()
 	o.Dial, s.Keeper = dialer.Dial, dialer
 	s.Client = client.New(client.Server{}, o)
 	if s.Saver != nil {

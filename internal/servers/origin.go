@@ -1,4 +1,4 @@
-package reach
+package servers
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"mcptask/internal/config"
 	"mcptask/internal/journal"
 	"mcptask/internal/keeper"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 	"mcptask/internal/safefile"
 )
 
@@ -23,7 +23,7 @@ type way struct {
 }
 
 // serverOf returns the server that holds the entry's work.
-func (p *Pool) serverOf(e *journal.Entry) *run.Server {
+func (p *Pool) serverOf(e *journal.Entry) *lifecycle.Server {
 	origin := e.Server
 	if p.given != nil && origin.Folder == p.GivenFolder() {
 		s := p.open(*p.given)
@@ -89,9 +89,9 @@ func (p *Pool) specFile(folder string) string { return filepath.Join(p.tokenDir(
 // A specKeeper saves the name of a server that holds a secret, once there is
 // work to come back to.
 type specKeeper struct {
-	run.Keeper // may be nil
-	path, spec string
-	saved      sync.Once
+	lifecycle.Keeper // may be nil
+	path, spec       string
+	saved            sync.Once
 }
 
 func (k *specKeeper) Keep(e *journal.Entry) {

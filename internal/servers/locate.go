@@ -1,4 +1,4 @@
-package reach
+package servers
 
 import (
 	"errors"
@@ -8,7 +8,7 @@ import (
 	"mcptask/client"
 	"mcptask/internal/journal"
 	"mcptask/internal/keeper"
-	"mcptask/internal/run"
+	"mcptask/internal/lifecycle"
 )
 
 // Locate finds the work that the records name, each once. A record with no
@@ -18,9 +18,9 @@ import (
 // Work is on the server that its record names; else on the given server, if the
 // journal has it there; else where the journal has it; else on the given server.
 // A bare job id is always on the given server, if there is one.
-func (p *Pool) Locate(records []*run.Record, kind client.Kind) ([]run.Target, error) {
+func (p *Pool) Locate(records []*lifecycle.Record, kind client.Kind) ([]lifecycle.Target, error) {
 	records = distinct(records)
-	targets := make([]run.Target, len(records))
+	targets := make([]lifecycle.Target, len(records))
 	for i, r := range records {
 		var err error
 		if kind == client.KindJob && r.Server.Display == "" && p.given != nil {
@@ -33,7 +33,7 @@ func (p *Pool) Locate(records []*run.Record, kind client.Kind) ([]run.Target, er
 		}
 	}
 	// With -s, work is elsewhere only if some other work shows that -s was meant for that.
-	if p.Explicit && !slices.ContainsFunc(targets, func(t run.Target) bool { return t.Entry.Server.Folder == p.GivenFolder() }) {
+	if p.Explicit && !slices.ContainsFunc(targets, func(t lifecycle.Target) bool { return t.Entry.Server.Folder == p.GivenFolder() }) {
 		for i, r := range records {
 			if targets[i].Stored && r.Server.Display != "" {
 				continue // the record and the journal agree
@@ -57,7 +57,7 @@ func (p *Pool) Locate(records []*run.Record, kind client.Kind) ([]run.Target, er
 }
 
 // distinct keeps the last of the records for one piece of work, as --events prints several.
-func distinct(records []*run.Record) []*run.Record {
+func distinct(records []*lifecycle.Record) []*lifecycle.Record {
 	type name struct{ server, id string }
 	seen := make(map[name]int, len(records))
 	kept := records[:0]
@@ -74,7 +74,7 @@ func distinct(records []*run.Record) []*run.Record {
 
 // onlyOrigin returns the folder of the one server that the journal has for the
 // targets, if there is just one and the user once named it.
-func onlyOrigin(targets []run.Target) (folder string) {
+func onlyOrigin(targets []lifecycle.Target) (folder string) {
 	for _, t := range targets {
 		switch origin := t.Entry.Server; {
 		case !t.Stored || origin.FromRecord:
@@ -87,14 +87,14 @@ func onlyOrigin(targets []run.Target) (folder string) {
 	return folder
 }
 
-func refOf(r *run.Record) journal.Ref {
+func refOf(r *lifecycle.Record) journal.Ref {
 	if r.ID == "" {
 		return journal.Ref{Key: r.Key}
 	}
 	return journal.Ref{ID: r.ID}
 }
 
-func (p *Pool) locate(r *run.Record) (run.Target, error) {
+func (p *Pool) locate(r *lifecycle.Record) (lifecycle.Target, error) {
 	name := r.Server.Display
 	origin, known := p.recordOrigin(name)
 	switch {
@@ -107,7 +107,7 @@ func (p *Pool) locate(r *run.Record) (run.Target, error) {
 	}
 	folders, err := p.holders(refOf(r))
 	if err != nil && name == "" {
-		return run.Target{}, err
+		return lifecycle.Target{}, err
 	}
 	for _, folder := range folders {
 		if folder == p.GivenFolder() {
@@ -142,12 +142,12 @@ func (p *Pool) holders(ref journal.Ref) ([]string, error) {
 	return folders, nil
 }
 
-func (p *Pool) onGiven(r *run.Record) (run.Target, error) {
+func (p *Pool) onGiven(r *lifecycle.Record) (lifecycle.Target, error) {
 	if p.given == nil {
 		if r.ID == "" {
-			return run.Target{}, notInJournal(r)
+			return lifecycle.Target{}, notInJournal(r)
 		}
-		return run.Target{}, fmt.Errorf("%s is not in the journal; give its server with -s", r.ID)
+		return lifecycle.Target{}, fmt.Errorf("%s is not in the journal; give its server with -s", r.ID)
 	}
 	origin := p.open(*p.given).Origin
 	if r.Final() {
@@ -157,7 +157,7 @@ func (p *Pool) onGiven(r *run.Record) (run.Target, error) {
 }
 
 // in returns the work as the journal has it for one server, or else as the record does.
-func (p *Pool) in(origin *journal.Server, r *run.Record) (run.Target, error) {
+func (p *Pool) in(origin *journal.Server, r *lifecycle.Record) (lifecycle.Target, error) {
 	e, err := p.Journal.Get(origin.Folder, refOf(r))
 	unreadable, _ := errors.AsType[*journal.UnreadableError](err)
 	switch {
@@ -166,21 +166,21 @@ func (p *Pool) in(origin *journal.Server, r *run.Record) (run.Target, error) {
 		t.Entry, t.Stored = e, true
 		return t, nil
 	case err != nil && (r.ID == "" || r.Kind == client.KindCall || unreadable.Newer || origin.Display == ""):
-		return run.Target{}, err
+		return lifecycle.Target{}, err
 	case err != nil:
 		p.Warn(fmt.Sprintf("%v; asking the server instead", err))
 	case r.ID == "":
-		return run.Target{}, notInJournal(r)
+		return lifecycle.Target{}, notInJournal(r)
 	}
 	return unstored(r, origin), nil
 }
 
-func notInJournal(r *run.Record) error {
-	return run.Errorf(client.NotFound, "%s is not in the journal", refOf(r))
+func notInJournal(r *lifecycle.Record) error {
+	return lifecycle.Errorf(client.NotFound, "%s is not in the journal", refOf(r))
 }
 
-func unstored(r *run.Record, origin *journal.Server) run.Target {
-	t := run.Target{Entry: new(r.Entry)}
+func unstored(r *lifecycle.Record, origin *journal.Server) lifecycle.Target {
+	t := lifecycle.Target{Entry: new(r.Entry)}
 	if r.Resume != "" || r.Line > 0 || r.Final() {
 		t.Record = r // it has more to say than the entry
 	}

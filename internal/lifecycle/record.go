@@ -1,4 +1,4 @@
-package run
+package lifecycle
 
 import (
 	"encoding/json"

@@ -1,6 +1,6 @@
-// Package run is the life of a piece of work: key, intent, submission, journal,
+// Package lifecycle is the life of a piece of work: key, intent, submission, journal,
 // answers and the wait. It is the same for every style of server.
-package run
+package lifecycle
 
 import (
 	"context"
