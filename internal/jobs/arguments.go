@@ -41,7 +41,16 @@ func evalArguments(ctx context.Context, e *expr, t *tool, input any, v vars) (ma
 func (p param) convert(v any) any {
 	text := scalar(v)
 	_, isString := v.(string)
+	object, isObject := v.(map[string]any)
 	switch {
+	case isObject && p.Properties != nil:
+		inner := map[string]any{}
+		for name, value := range object {
+			if s := p.Properties[name]; value != nil || s.allows("null") {
+				inner[name] = param{schema: s}.convert(value)
+			}
+		}
+		return inner
 	case isString && p.numeric() && !p.allows("string") && digits(text) && json.Valid([]byte(text)):
 		return json.Number(text)
 	case !isString && text != "" && p.allows("string") && !p.numeric():

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -45,6 +46,11 @@ func Builtin(name string) (*Profile, bool) {
 	for _, p := range builtins() {
 		if p.Name == name {
 			return p, true
+		}
+		for _, kind := range p.kinds() {
+			if kind.Name == name {
+				return kind, true
+			}
 		}
 	}
 	return nil, false
@@ -95,7 +101,7 @@ func (p *Profile) within(c *catalog) *Profile {
 	if q.List != nil && c.find(q.List.Tool) == nil {
 		q.List = nil
 	}
-	if q.Status == nil && q.Wait == nil {
+	if q.Status == nil && q.Wait == nil && cmp.Or(p.Status, p.Wait) != nil {
 		return p // whole, so that the check against the tools names what is missing
 	}
 	return &q

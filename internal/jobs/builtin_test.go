@@ -45,7 +45,7 @@ func TestBuiltins(t *testing.T) {
 			[]string{"3", "10"}, "20", []string{`get_job_run_details{"run_id":2}`},
 		},
 		"fal": {
-			"generate(model*,parameters*:object,queue:boolean) status(url*) result(url*)", "", `{"status_url":"https://q.test/1/status"}`, `{"status":%s}`,
+			"generate(model*,parameters*:object,queue:boolean) status(url*) result(url*)", `{"queue":true}`, `{"status_url":"https://q.test/1/status"}`, `{"status":%s}`,
 			[]string{`"IN_QUEUE"`, `"COMPLETED"`}, `"COMPLETED","error":"no"`, []string{`status{"url":"https://q.test/1/status"}`, `result{"url":"https://q.test/1"}`},
 		},
 		"firecrawl": {
@@ -68,7 +68,7 @@ func TestBuiltins(t *testing.T) {
 			[]string{`meshy_get_task_status{"task_id":"x1","timeout_seconds":50,"wait":true}`},
 		},
 		"minimax": {
-			"generate_video(async_mode:boolean) query_video_generation(task_id*)", "", "Success. Task ID: 31. Ask later.", `%s`,
+			"generate_video(async_mode:boolean) query_video_generation(task_id*)", `{"async_mode":true}`, "Success. Task ID: 31. Ask later.", `%s`,
 			[]string{"Failed to ask", "Busy: Task ID: 31", "Success. Video URL: https://f.test/v"}, "FAILED for task_id: 31",
 			[]string{`query_video_generation{"task_id":"31"}`},
 		},
@@ -98,7 +98,10 @@ func TestBuiltins(t *testing.T) {
 			if _, err := Parse(marshal(p)); err != nil {
 				t.Fatal(err)
 			}
-			tt := tests[name]
+			tt, scripted := tests[name]
+			if !scripted {
+				return // a suite runs it on its real server
+			}
 			if known := newServer(t, tt.tools, "").known; len(known) != 1 || known[0].Name != name {
 				t.Fatalf("recognised as %v", known)
 			}

@@ -56,8 +56,12 @@ func (e *expr) values(ctx context.Context, input any, v vars, limit int) ([]any,
 	ctx, cancel := context.WithTimeoutCause(ctx, evalLimit, fmt.Errorf("still running after %v", evalLimit))
 	defer cancel()
 
+	var args any
+	if v.args != nil {
+		args = v.args
+	}
 	var out []any
-	for iter := code.RunWithContext(ctx, input, v.id, v.cursor, v.args, v.kept); len(out) < limit; {
+	for iter := code.RunWithContext(ctx, input, v.id, v.cursor, args, v.kept); len(out) < limit; {
 		value, ok := iter.Next()
 		if !ok {
 			break

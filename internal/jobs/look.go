@@ -72,6 +72,9 @@ func (j *Job) ask(ctx context.Context, call Caller, waits, block bool) (*reply, 
 		// "keep" is written for the create reply first, and need not suit this one.
 		_ = j.keep(ctx, r, nil)
 	}
+	if reason := j.driver.givesUp(ctx, r, j.vars()); reason != "" {
+		return nil, reading{}, unfollowable(r, "%s", reason)
+	}
 	got, err := j.read(ctx, r, t)
 	if err != nil && !r.isError && !j.driver.builtin {
 		return nil, reading{}, badField(ctx, r, "state", err)

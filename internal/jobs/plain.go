@@ -39,7 +39,10 @@ func (p *Plan) explain(args map[string]any, r *reply, strict bool, cause error) 
 		return cause
 	}
 	named := p.driver != nil && p.driver.creates(p.create.Name)
-	expected := strict || named
+	if named {
+		return unfollowable(r, `%s should have started a job, but the profile's "id" finds none in its reply`, p.create.Name)
+	}
+	expected := strict
 	got := new(Profile).readState(r, nil, ofEither)
 	submitted := saysSubmitted().MatchString(r.opening())
 	pollable := slices.ContainsFunc(p.pollers, poller.plain)
@@ -61,7 +64,7 @@ func (p *Plan) explain(args map[string]any, r *reply, strict bool, cause error) 
 		terse := r.json == nil && len(r.text) < 400 || len(findArtifacts(r)) == 0 && len(r.text) < 100 && len(r.raw) < 400
 		refers := slices.ContainsFunc(p.pollers, func(p poller) bool { return mentions(r.text, p.tool) })
 		open = got.meaning > succeeded || hasHandle(r, false) || len(r.text) < 1000 && (submitted || refers) ||
-			terse && (named || submitVerbs.hasAny(p.create.words))
+			terse && submitVerbs.hasAny(p.create.words)
 	}
 	if !open {
 		return nil

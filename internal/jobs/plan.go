@@ -26,11 +26,14 @@ func (s *Server) Plan(tool string, infer bool) (*Plan, error) {
 		create = readTool(Tool{Name: tool})
 	}
 	for _, d := range s.known {
+		if d.creates(tool) {
+			return &Plan{server: s, create: create, driver: d}, nil
+		}
+	}
+	for _, d := range s.known {
 		switch {
 		case d.calls(tool):
 			return nil, nil
-		case d.creates(tool):
-			return &Plan{server: s, create: create, driver: d}, nil
 		case len(d.Create) > 0:
 			continue
 		case create.role() != roleOther && (d.builtin || !infer):

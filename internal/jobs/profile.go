@@ -23,6 +23,8 @@ type Profile struct {
 	Match map[string][]string `json:"match,omitempty"`
 
 	Create         []string                   `json:"create,omitempty"`
+	When           *expr                      `json:"when,omitempty"`
+	Before         *step                      `json:"before,omitempty"`
 	Defaults       map[string]json.RawMessage `json:"defaults,omitempty"`
 	IdempotencyArg string                     `json:"idempotencyArg,omitempty"`
 	ID             *expr                      `json:"id,omitempty"`
@@ -44,6 +46,9 @@ type Profile struct {
 	Message   *expr    `json:"message,omitempty"`
 	PollAfter *expr    `json:"pollAfter,omitempty"`
 	Artifacts *expr    `json:"artifacts,omitempty"`
+	GiveUp    *expr    `json:"giveUp,omitempty"`
+
+	Kinds []*Profile `json:"kinds,omitempty"`
 
 	builtin bool
 }
@@ -53,6 +58,7 @@ type step struct {
 	Tool      string `json:"tool"`
 	Arguments *expr  `json:"arguments,omitempty"`
 	When      *expr  `json:"when,omitempty"`
+	Keep      *expr  `json:"keep,omitempty"`
 	Else      *step  `json:"else,omitempty"`
 }
 
@@ -73,8 +79,14 @@ func Parse(data []byte) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.validate(); err != nil {
-		return nil, err
+	for i, kind := range p.kinds() {
+		err := kind.validate()
+		if err != nil && p.Kinds != nil {
+			err = fmt.Errorf("kinds[%d].%w", i, err)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	return p, nil
 }
@@ -111,7 +123,7 @@ type field[T any] struct {
 func (p *Profile) steps() []field[*step] {
 	var all []field[*step]
 	for _, f := range []field[*step]{
-		{"status", p.Status}, {"wait", p.Wait}, {"result", p.Result},
+		{"before", p.Before}, {"status", p.Status}, {"wait", p.Wait}, {"result", p.Result},
 		{"cancel", p.Cancel}, {"events", p.Events}, {"details", p.Details},
 	} {
 		for ; f.value != nil; f = (field[*step]{f.path + ".else", f.value.Else}) {
@@ -135,11 +147,11 @@ func (p *Profile) toolNames() []field[string] {
 
 func (p *Profile) exprs() []field[*expr] {
 	all := []field[*expr]{
-		{"id", p.ID}, {"keep", p.Keep}, {"state", p.State},
+		{"when", p.When}, {"giveUp", p.GiveUp}, {"id", p.ID}, {"keep", p.Keep}, {"state", p.State},
 		{"message", p.Message}, {"pollAfter", p.PollAfter}, {"artifacts", p.Artifacts},
 	}
 	for _, f := range p.steps() {
-		all = append(all, field[*expr]{f.path + ".arguments", f.value.Arguments}, field[*expr]{f.path + ".when", f.value.When})
+		all = append(all, field[*expr]{f.path + ".arguments", f.value.Arguments}, field[*expr]{f.path + ".when", f.value.When}, field[*expr]{f.path + ".keep", f.value.Keep})
 	}
 	if l := p.List; l != nil {
 		all = append(all, field[*expr]{"list.arguments", l.Arguments}, field[*expr]{"list.items", l.Items}, field[*expr]{"list.next", l.Next})
@@ -152,15 +164,12 @@ func (p *Profile) wordLists() map[meaning][]string {
 }
 
 func (p *Profile) validate() error {
-	if p.Status == nil && p.Wait == nil {
+	if p.Status == nil && p.Wait == nil && p.GiveUp == nil {
 		return errors.New(`status: missing; a profile needs "status" or "wait"`)
 	}
 	for _, f := range p.toolNames() {
 		if f.value == "" {
 			return fmt.Errorf("%s: missing", f.path)
-		}
-		if p.creates(f.value) {
-			return fmt.Errorf("%s: %s is also in \"create\", so calling it could submit the work again", f.path, f.value)
 		}
 	}
 	for _, f := range p.steps() {
@@ -174,6 +183,11 @@ func (p *Profile) validate() error {
 		}
 		if _, err := f.value.compile(); err != nil {
 			return fmt.Errorf("%s: %w", f.path, err)
+		}
+	}
+	for _, f := range p.steps() {
+		if p.creates(f.value.Tool) && len(f.value.constants()) == 0 {
+			return fmt.Errorf("%s.tool: %s is also in \"create\", so calling it could submit the work again", f.path, f.value.Tool)
 		}
 	}
 	for _, word := range p.Done {

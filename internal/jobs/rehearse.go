@@ -21,7 +21,7 @@ func (d *driver) rehearse() error {
 	for _, f := range d.steps() {
 		out, t := f.value.tryArguments(), d.tools.find(f.value.Tool)
 		args, ok := out.(map[string]any)
-		if out == nil {
+		if out == nil || f.value == d.Before {
 			continue
 		}
 		if !ok {

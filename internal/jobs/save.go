@@ -41,6 +41,7 @@ func (d *document) UnmarshalJSON(data []byte) error {
 // portable returns the parts of a profile that following a job needs.
 func (p *Profile) portable() (document, error) {
 	q := *p
+	q.When, q.Before = nil, nil
 	q.Match, q.Create, q.Defaults, q.IdempotencyArg, q.ID, q.List = nil, nil, nil, "", nil, nil
 	data, err := jsonx.Marshal(&q)
 	return document(data), err
@@ -83,6 +84,11 @@ func (s *Server) Resume(id string, data json.RawMessage) (*Job, error) {
 }
 
 func (s *Server) restore(o origin) (*driver, error) {
+	for _, d := range s.known {
+		if s.given != nil && d.origin == o {
+			return d, nil
+		}
+	}
 	if s.given != nil && (len(s.known) > 0 || o.Poll == "") {
 		return s.sole()
 	}

@@ -32,19 +32,23 @@ func NewServer(tools []Tool, given *Profile) (*Server, error) {
 			if !p.matches(s.tools) {
 				continue
 			}
-			if d, err := s.bind(p); err == nil {
-				s.known = append(s.known, d)
+			for _, kind := range p.kinds() {
+				if d, err := s.bind(kind); err == nil {
+					s.known = append(s.known, d)
+				}
 			}
 		}
 	case !given.builtin || given.Name != inferOnly:
-		d, err := s.bind(given)
-		if err != nil {
-			return nil, err
+		for _, kind := range given.kinds() {
+			d, err := s.bind(kind)
+			if err != nil {
+				return nil, err
+			}
+			if err := d.rehearse(); err != nil {
+				return nil, err
+			}
+			s.known = append(s.known, d)
 		}
-		if err := d.rehearse(); err != nil {
-			return nil, err
-		}
-		s.known = []*driver{d}
 	}
 	return s, nil
 }

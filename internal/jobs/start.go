@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"encoding/json"
+	"slices"
 )
 
 // Start reads the create call's reply. It returns no job and no error if that is
@@ -15,6 +16,19 @@ func (p *Plan) Start(args, reply json.RawMessage, strict bool) (*Job, Look, erro
 	given, _ := parseJSON(args).(map[string]any)
 	r := readReply(reply)
 
+	if p.driver != nil && p.driver.creates(p.create.Name) {
+		i := slices.IndexFunc(p.server.known, func(d *driver) bool { return d.creates(p.create.Name) && d.covers(p.create.Name, given) })
+		if i < 0 {
+			return nil, Look{}, nil
+		}
+		p = &Plan{server: p.server, create: p.create, driver: p.server.known[i]}
+		if given == nil {
+			given = map[string]any{}
+		}
+		if reason := p.driver.givesUp(ctx, r, vars{args: given}); reason != "" && !r.isError {
+			return nil, Look{}, unfollowable(r, "%s", reason)
+		}
+	}
 	d, id, err := p.identify(ctx, given, r)
 	if r.isError && (err != nil || id == "") {
 		return nil, Look{}, nil

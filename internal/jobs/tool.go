@@ -55,6 +55,7 @@ type schema struct {
 	Type        any // a name or a list of names
 	AnyOf       []schema
 	OneOf       []schema
+	Properties  map[string]schema
 	Description string
 	Minimum     *float64
 	Maximum     *float64
