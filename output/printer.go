@@ -23,6 +23,8 @@ type Options struct {
 	Indent, Color bool
 	// Terminal writes control and bidirectional characters as \u escapes.
 	Terminal bool
+	// Join leaves out the line break after each thing that Filter yields.
+	Join bool
 }
 
 // A Printer writes values as JSON. It is safe for concurrent use.
@@ -59,12 +61,17 @@ func (p *Printer) Print(ctx context.Context, v any) error {
 	p.buf.Reset(p.w)
 	e := &encoder{w: p.buf, indent: p.options.Indent, color: p.options.Color, terminal: p.options.Terminal}
 
+	emit := e.resultLine
+	if p.options.Join {
+		emit = e.result
+	}
+
 	var err error
 	switch filter := p.options.Filter; {
 	case filter != nil && isObject:
-		err = filter.runObject(ctx, object, e.result)
+		err = filter.runObject(ctx, object, emit)
 	case filter != nil:
-		err = filter.runText(ctx, text, e.result)
+		err = filter.runText(ctx, text, emit)
 	case isObject:
 		e.object(object)
 		e.put("\n")
@@ -88,6 +95,14 @@ func (e *encoder) result(v any) error {
 			return err
 		}
 		e.value(text)
+	}
+	_, err := e.w.Write(nil) // The writer keeps its first error.
+	return err
+}
+
+func (e *encoder) resultLine(v any) error {
+	if err := e.result(v); err != nil {
+		return err
 	}
 	return e.w.WriteByte('\n')
 }
