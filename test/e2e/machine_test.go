@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -29,6 +30,8 @@ type machine struct {
 	stdin   io.Reader
 	stdout  *os.File // captured if nil
 	timeout time.Duration
+	binary  string // the build under test if empty
+	workDir string // dir if empty
 }
 
 func newMachine(t *testing.T) machine {
@@ -121,8 +124,8 @@ type process struct {
 func (m machine) start(args ...string) *process {
 	m.t.Helper()
 	ctx, cancel := context.WithTimeout(m.t.Context(), m.timeout)
-	p := &process{t: m.t, cmd: exec.CommandContext(ctx, binary, args...), done: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = m.dir, m.stdin, &p.stdout, &p.stderr
+	p := &process{t: m.t, cmd: exec.CommandContext(ctx, cmp.Or(m.binary, binary), args...), done: make(chan struct{})}
+	p.cmd.Dir, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = cmp.Or(m.workDir, m.dir), m.stdin, &p.stdout, &p.stderr
 	if m.stdout != nil {
 		p.cmd.Stdout = m.stdout
 	}
