@@ -5,6 +5,7 @@
 package auth
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -25,7 +26,41 @@ type Options struct {
 	// HTTPClient lends its transport, which must add no credentials: it also
 	// talks to authorization servers. Nil means the default one.
 	HTTPClient *http.Client
-	Client     Client
+
+	Client   Client
+	Provider Provider
+	// RedirectURI is where a login ends, on this machine. Port 0 means any free one.
+	RedirectURI string
+
+	// OnSecret, if set, learns each credential before it is sent, in order to mask it.
+	OnSecret func(secret string)
+}
+
+// Settings are the part of the [Options] that a config entry can give.
+type Settings struct {
+	Client      Client
+	Provider    Provider
+	RedirectURI string
+}
+
+// WithDefaults fills from s what the options leave out. The secret of one client
+// is never used for another.
+func (o Options) WithDefaults(s Settings) Options {
+	c := &o.Client
+	if (c.ID == "" || c.ID == s.Client.ID) && c.AssertionFile == "" {
+		c.Secret = cmp.Or(c.Secret, s.Client.Secret)
+	}
+	c.ID, c.Scope = cmp.Or(c.ID, s.Client.ID), cmp.Or(c.Scope, s.Client.Scope)
+	o.Provider, o.RedirectURI = cmp.Or(o.Provider, s.Provider), cmp.Or(o.RedirectURI, s.RedirectURI)
+	return o
+}
+
+func (o Options) reportSecrets(secrets ...string) {
+	for _, secret := range secrets {
+		if secret != "" && o.OnSecret != nil {
+			o.OnSecret(secret)
+		}
+	}
 }
 
 // Client is an OAuth client that the user registered. All of it is optional.
@@ -33,13 +68,35 @@ type Client struct {
 	ID, Secret string
 	KeyFile    string // a PEM private key, for private_key_jwt
 	Scope      string // separated by spaces; replaces the scopes that the server suggests
+
+	// AssertionFile holds a workload's own token, to trade by the JWT-bearer grant.
+	AssertionFile string
 }
 
-// confidential reports whether the client can get tokens with no user.
+// unattendedGrant returns the grant by which the client gets tokens with no
+// user, or "" if it cannot.
+func (c Client) unattendedGrant() string {
+	switch {
+	case c.AssertionFile != "":
+		return grantAssertion
+	case c.confidential():
+		return grantCredentials
+	}
+	return ""
+}
+
+func (c Client) unattended() bool { return c.unattendedGrant() != "" }
+
+// confidential reports whether the client can prove who it is.
 func (c Client) confidential() bool { return c.Secret != "" || c.KeyFile != "" }
 
 // key tells clients apart, but not two secrets of the same one.
-func (c Client) key() string { return digest(c.ID + "\n" + c.Scope) }
+func (c Client) key() string {
+	if c.AssertionFile != "" {
+		return digest(c.ID + "\n" + c.Scope + "\n" + c.workload())
+	}
+	return digest(c.ID + "\n" + c.Scope)
+}
 
 func (c Client) check() error {
 	if c.confidential() && c.ID == "" {

@@ -17,7 +17,7 @@ type challenge struct {
 	stepUp bool // the token was good, but lacks Scopes
 }
 
-// parseChallenge fails if no token would change the server's mind.
+// parseChallenge fails if the response is one that no OAuth token would cure.
 func parseChallenge(resp *http.Response) (challenge, error) {
 	// A garbled header counts as none: the well-known URLs may still work.
 	offered, _ := oauthex.ParseWWWAuthenticate(resp.Header.Values("WWW-Authenticate"))

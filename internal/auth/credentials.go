@@ -7,8 +7,9 @@ import (
 	"strings"
 )
 
-// nextOfClient gets a token by the client-credentials grant. Nothing is spent,
-// so it needs no lock, and the store is only a cache.
+// nextOfClient gets a token with no user, by the client-credentials or the
+// JWT-bearer grant. Nothing is used up, so it needs no lock, and the store is
+// only a cache.
 func (h *Handler) nextOfClient(ctx context.Context, c *challenge) (*grant, error) {
 	client := h.options.Client
 	if err := client.check(); err != nil {
@@ -22,17 +23,15 @@ func (h *Handler) nextOfClient(ctx context.Context, c *challenge) (*grant, error
 	if err != nil {
 		return nil, err
 	}
-	form := url.Values{"grant_type": {grantCredentials}}
-	if len(g.Requested) > 0 {
-		form.Set("scope", joinScopes(g.Requested))
+	err = h.fetchForClient(ctx, w, g)
+	code := refusalCode(err)
+	switch {
+	case g.Type == grantCredentials && (code == "unauthorized_client" || code == "unsupported_grant_type"):
+		return nil, fmt.Errorf("%w: the client cannot get a token without a user: %w", ErrLoginRequired, err)
+	case err != nil:
+		return nil, fmt.Errorf("getting access for %s: %w", g.holder(), err)
 	}
-	if err := g.fetch(ctx, w, client, form); err != nil {
-		if code := refusalCode(err); code == "unauthorized_client" || code == "unsupported_grant_type" {
-			return nil, fmt.Errorf("%w: the client cannot get a token without a user: %w", ErrLoginRequired, err)
-		}
-		return nil, fmt.Errorf("getting a token for the client %q: %w", client.ID, err)
-	}
-	g.Client.Secret, g.RefreshToken = "", "" // the environment has all it takes
+	g.Client.Secret, g.RefreshToken = "", "" // the next token needs neither, so they stay off the disk
 	_ = h.store.update(ctx, func(st *state) error {
 		if st.Clients == nil {
 			st.Clients = map[string]*grant{}
@@ -41,6 +40,32 @@ func (h *Handler) nextOfClient(ctx context.Context, c *challenge) (*grant, error
 		return nil
 	})
 	return g, nil
+}
+
+// fetchForClient asks for g's token. A workload's token that was refused is not
+// offered again with the same scopes.
+func (h *Handler) fetchForClient(ctx context.Context, w *web, g *grant) error {
+	form := url.Values{"grant_type": {g.Type}}
+	if len(g.Requested) > 0 {
+		form.Set("scope", joinScopes(g.Requested))
+	}
+	if g.Type != grantAssertion {
+		return g.fetch(ctx, w, h.options.Client, form)
+	}
+	assertion, err := h.options.Client.workloadToken()
+	if err != nil {
+		return err
+	}
+	form.Set("assertion", assertion)
+	offer := form.Encode()
+	if offer == h.refusedOffer {
+		return h.refusal
+	}
+	err = g.fetch(ctx, w, h.options.Client, form)
+	if refusalCode(err) != "" {
+		h.refusedOffer, h.refusal = offer, err
+	}
+	return err
 }
 
 // clientGrant says where to ask and for what: as before if the token is merely
@@ -74,5 +99,5 @@ func (h *Handler) clientGrant(ctx context.Context, w *web, c *challenge) (*grant
 		scopes = a.suggested
 	}
 	client, err := a.given(h.options.Client)
-	return newGrant(grantCredentials, a, client, scopes), err
+	return newGrant(h.options.Client.unattendedGrant(), a, client, scopes), err
 }

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,9 +11,15 @@ import (
 	"slices"
 	"strings"
 
-	sdkauth "github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 )
+
+// A Provider says what discovery would otherwise find out. All of it is optional.
+type Provider struct {
+	MetadataURL                string // of the authorization server
+	AuthorizationURL, TokenURL string
+	Resource                   string // the MCP server's name at the authorization server
+}
 
 // An authority is the authorization server of an MCP server.
 type authority struct {
@@ -20,88 +27,172 @@ type authority struct {
 	resource  string   // the MCP server's name there
 	suggested []string // the scopes that the MCP server lists
 	guessed   bool     // nothing is published, so the endpoints are the defaults
+	// anonymous is set if the user gave only endpoints, so that Issuer is not its real name.
+	anonymous bool
 }
 
 func (w *web) discover(ctx context.Context, c challenge) (*authority, error) {
+	p := w.provider
+	hasEndpoints := p.AuthorizationURL != "" && p.TokenURL != ""
 	resource, err := w.resourceMetadata(ctx, c.MetadataURL)
-	if err != nil {
+	if err != nil && p.MetadataURL == "" && !hasEndpoints {
 		return nil, fmt.Errorf("reading the server's OAuth metadata: %w", err)
 	}
-	// Before 2025-06-18 a server published none, and was its own authority.
-	issuer := origin(w.endpoint)
-	a := &authority{resource: issuer + w.endpoint.EscapedPath()}
+	var a *authority
+	switch {
+	case p.MetadataURL != "":
+		a, err = w.authorityAt(ctx, p.MetadataURL)
+	case hasEndpoints:
+		a, err = authorityBehind(p.TokenURL)
+	default:
+		a, err = w.authorityOf(ctx, resource)
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.resource = origin(w.endpoint) + w.endpoint.EscapedPath()
 	if resource != nil {
-		// With a closing slash the SDK would look in the wrong places.
-		issuer = strings.TrimSuffix(resource.AuthorizationServers[0], "/")
 		a.resource, a.suggested = resource.Resource, resource.ScopesSupported
 	}
-	a.AuthServerMeta, err = sdkauth.GetAuthServerMetadata(ctx, issuer, w.client())
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("reading the metadata of %q: %w", issuer, w.cause(err))
-	case a.AuthServerMeta == nil && resource != nil:
-		return nil, fmt.Errorf("the authorization server %q publishes no metadata", issuer)
-	case a.AuthServerMeta == nil:
-		a.guessed = true
-		a.AuthServerMeta = &oauthex.AuthServerMeta{
-			Issuer:                        issuer,
-			AuthorizationEndpoint:         issuer + "/authorize",
-			TokenEndpoint:                 issuer + "/token",
-			RegistrationEndpoint:          issuer + "/register",
-			CodeChallengeMethodsSupported: []string{"S256"},
-		}
-	}
+	a.resource = cmp.Or(p.Resource, a.resource)
+	a.AuthorizationEndpoint = cmp.Or(p.AuthorizationURL, a.AuthorizationEndpoint)
+	a.TokenEndpoint = cmp.Or(p.TokenURL, a.TokenEndpoint)
 	return a, nil
 }
 
+// authorityAt reads the metadata that the user pointed to, whichever issuer it names.
+func (w *web) authorityAt(ctx context.Context, address string) (*authority, error) {
+	meta, err := w.metadataAt(ctx, address)
+	if meta == nil {
+		return nil, fmt.Errorf("reading authServerMetadataUrl: %w", cmp.Or(err, errors.New("it has no OAuth metadata")))
+	}
+	return &authority{AuthServerMeta: meta}, nil
+}
+
+// authorityBehind describes a server of which the user gave only the endpoints.
+func authorityBehind(tokenURL string) (*authority, error) {
+	u, err := url.Parse(tokenURL)
+	if err != nil {
+		return nil, fmt.Errorf("tokenUrl: %w", withoutURL(err))
+	}
+	meta := &oauthex.AuthServerMeta{Issuer: origin(u), CodeChallengeMethodsSupported: []string{"S256"}}
+	return &authority{AuthServerMeta: meta, anonymous: true}, nil
+}
+
+// authorityOf finds the authorization server that resource names. Before
+// 2025-06-18 a server published no resource, and was its own authority.
+func (w *web) authorityOf(ctx context.Context, resource *oauthex.ProtectedResourceMetadata) (*authority, error) {
+	issuer := origin(w.endpoint)
+	if resource != nil {
+		issuer = strings.TrimSuffix(resource.AuthorizationServers[0], "/")
+	}
+	meta, err := w.issuerMetadata(ctx, issuer)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("reading the metadata of %q: %w", issuer, err)
+	case meta != nil:
+		return &authority{AuthServerMeta: meta}, nil
+	case resource != nil:
+		return nil, fmt.Errorf("the authorization server %q publishes no metadata", issuer)
+	}
+	return &authority{guessed: true, AuthServerMeta: &oauthex.AuthServerMeta{
+		Issuer:                        issuer,
+		AuthorizationEndpoint:         issuer + "/authorize",
+		TokenEndpoint:                 issuer + "/token",
+		RegistrationEndpoint:          issuer + "/register",
+		CodeChallengeMethodsSupported: []string{"S256"},
+	}}, nil
+}
+
+// issuerMetadata tries the well-known URLs in the spec's order. If none has the
+// metadata it returns nil, with the first error. The SDK's getter stops at a
+// web page, and demands PKCE of grants that do not use it.
+func (w *web) issuerMetadata(ctx context.Context, issuer string) (*oauthex.AuthServerMeta, error) {
+	u, err := url.Parse(issuer)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
+	root, path := origin(u), u.EscapedPath()
+	var firstErr error
+	for _, place := range slices.Compact([]string{root + oauth + path, root + openID + path, root + path + openID}) {
+		meta, err := w.metadataAt(ctx, place)
+		switch {
+		case meta == nil:
+			firstErr = cmp.Or(firstErr, err)
+		case strings.TrimSuffix(meta.Issuer, "/") != issuer: // RFC 8414 forbids using it
+			firstErr = cmp.Or(firstErr, fmt.Errorf("it names another issuer, %.200q", meta.Issuer))
+		default:
+			return meta, nil
+		}
+	}
+	return nil, firstErr
+}
+
+// metadataAt returns nil if address has something other than an issuer's metadata.
+func (w *web) metadataAt(ctx context.Context, address string) (*oauthex.AuthServerMeta, error) {
+	var meta oauthex.AuthServerMeta
+	if err := w.getJSON(ctx, address, &meta); err != nil || meta.Issuer == "" {
+		return nil, err
+	}
+	return &meta, nil
+}
+
 // resourceMetadata returns nil if the server publishes none. The SDK's getter
-// will not do: its errors do not tell "none" from "that of another server".
+// gives the same error for none and for the metadata of another server.
 func (w *web) resourceMetadata(ctx context.Context, named string) (*oauthex.ProtectedResourceMetadata, error) {
 	root := origin(w.endpoint) + "/.well-known/oauth-protected-resource"
 	places := []string{root + strings.TrimRight(w.endpoint.EscapedPath(), "/"), root}
 	if named != "" {
 		places = slices.Insert(places, 0, named)
 	}
+	var firstErr error
 	for _, place := range slices.Compact(places) {
 		var meta oauthex.ProtectedResourceMetadata
-		found, err := w.getJSON(ctx, place, &meta)
+		err := w.getJSON(ctx, place, &meta)
 		switch {
-		case err != nil:
+		case err != nil && place == named: // another place may name another authority
 			return nil, err
-		case !found || meta.Resource == "":
-			continue
+		case meta.Resource == "":
+			firstErr = cmp.Or(firstErr, err)
 		case !w.isResource(meta.Resource):
 			other, _, _ := strings.Cut(meta.Resource, "?")
 			return nil, fmt.Errorf("it describes %.200q, which is not this server", other)
 		case len(meta.AuthorizationServers) == 0:
 			return nil, errors.New("it names no authorization server")
+		default:
+			return &meta, nil
 		}
-		return &meta, nil
 	}
-	return nil, nil
+	return nil, firstErr
 }
 
-// isResource reports whether resource is the endpoint or lies above it. A token
-// for any other would let this server act as the user there.
+// isResource reports whether resource is the endpoint, lies above it, or is the
+// name that the user gave. A token for any other would let this server act as
+// the user there.
 func (w *web) isResource(resource string) bool {
 	u, err := url.Parse(resource)
-	return err == nil && origin(u) == origin(w.endpoint) &&
+	return resource == w.provider.Resource || err == nil && origin(u) == origin(w.endpoint) &&
 		strings.HasPrefix(w.endpoint.Path+"/", strings.TrimRight(u.Path, "/")+"/")
 }
 
-// getJSON reports false for a reply that is no JSON, such as a site's catch-all page.
-func (w *web) getJSON(ctx context.Context, address string, v any) (bool, error) {
+// getJSON fills v with as much as fits it. A reply that is no JSON, such as a
+// site's catch-all page, leaves v empty and is no error.
+func (w *web) getJSON(ctx context.Context, address string, v any) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return false, withoutURL(err)
+		return withoutURL(err)
 	}
 	req.Header.Set("Accept", "application/json")
 	resp, err := w.client().Do(req)
 	if err != nil {
-		return false, w.cause(err)
+		return w.cause(err)
 	}
 	defer resp.Body.Close()
-	return resp.StatusCode == http.StatusOK && json.NewDecoder(resp.Body).Decode(v) == nil, nil
+	if resp.StatusCode == http.StatusOK {
+		_ = json.NewDecoder(resp.Body).Decode(v)
+	}
+	return nil
 }
 
 // checkIssuer keeps a client's credentials from a server that did not issue them.
@@ -109,6 +200,6 @@ func (a *authority) checkIssuer(earlier *grant) error {
 	if earlier.Issuer == a.Issuer {
 		return nil
 	}
-	return fmt.Errorf("the client %q belongs to %q, but the server now names %q; if that is right, run `mcptask auth logout` first",
-		earlier.Client.ID, earlier.Issuer, a.Issuer)
+	return fmt.Errorf("%s belongs to %q, but the server now names %q; if that is right, run `mcptask auth logout` first",
+		earlier.holder(), earlier.Issuer, a.Issuer)
 }

@@ -18,6 +18,7 @@ const (
 	grantCode        = "authorization_code"
 	grantCredentials = "client_credentials"
 	grantRefresh     = "refresh_token"
+	grantAssertion   = "urn:ietf:params:oauth:grant-type:jwt-bearer"
 )
 
 // A grant is a token with all it takes to get the next. Once a [Handler] has
@@ -46,8 +47,16 @@ func newGrant(grantType string, a *authority, client registration, scopes []stri
 	}
 }
 
-func (g *grant) renewable() bool { return g.Type == grantCredentials || g.RefreshToken != "" }
+func (g *grant) renewable() bool { return g.Type != grantCode || g.RefreshToken != "" }
 func (g *grant) due() bool       { return g.renewable() && passed(g.RenewAt) }
+
+// holder names whom the grant is for, in messages.
+func (g *grant) holder() string {
+	if g.Type == grantAssertion {
+		return "the token in MCPTASK_ASSERTION_FILE"
+	}
+	return fmt.Sprintf("the client %q", g.Client.ID)
+}
 
 // replaces reports whether g has a token worth trying in place of stale.
 func (g *grant) replaces(stale string) bool {
@@ -56,7 +65,7 @@ func (g *grant) replaces(stale string) bool {
 
 func passed(t time.Time) bool { return !t.IsZero() && !time.Now().Before(t) }
 
-// A refusal is an authorization server's no.
+// A refusal is an OAuth error from an authorization server.
 type refusal struct{ code, description string }
 
 func (r *refusal) Error() string {
@@ -89,10 +98,12 @@ func (g *grant) fetch(ctx context.Context, w *web, c Client, form url.Values) er
 	if basic != "" {
 		config.AuthStyle, config.ClientSecret = oauth2.AuthStyleInHeader, basic
 	}
+	secrets := []string{basic, form.Get("client_secret"), form.Get("client_assertion"), form.Get("assertion"), form.Get("refresh_token")}
+	w.onSecret(secrets...)
 	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, w.client()))
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// Its own message may repeat the whole reply.
-		r := &refusal{cmp.Or(refused.ErrorCode, refused.Response.Status), refused.ErrorDescription}
+		r := &refusal{cmp.Or(refused.ErrorCode, refused.Response.Status), without(refused.ErrorDescription, secrets)}
 		if r.code == "temporarily_unavailable" {
 			return &outage{errors.New(r.Error())}
 		}
@@ -101,8 +112,19 @@ func (g *grant) fetch(ctx context.Context, w *web, c Client, form url.Values) er
 	if err != nil {
 		return w.cause(err)
 	}
+	w.onSecret(token.AccessToken, token.RefreshToken)
 	g.take(token)
 	return nil
+}
+
+// without masks secrets in a text that is about to be cut, after which nobody could.
+func without(text string, secrets []string) string {
+	for _, secret := range secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "***")
+		}
+	}
+	return text
 }
 
 func (g *grant) take(token *oauth2.Token) {

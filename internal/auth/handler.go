@@ -13,8 +13,8 @@ import (
 )
 
 // Handler supplies the tokens of one server to an unattended command: those of
-// the stored login, or else of the client-credentials grant. It never opens a
-// browser, and is safe for concurrent use.
+// the stored login, or else those that its client can get alone. It never
+// opens a browser, and is safe for concurrent use.
 type Handler struct {
 	options Options
 	store   store
@@ -23,6 +23,10 @@ type Handler struct {
 	current atomic.Pointer[grant] // nil if there is none
 	turn    chan struct{}         // held by the goroutine that is renewing
 	failure atomic.Pointer[error] // of the last renewal that failed
+
+	// The last JWT-bearer request that was refused, and why. Guarded by turn.
+	refusedOffer string
+	refusal      error
 }
 
 var _ sdkauth.OAuthHandler = (*Handler)(nil)
@@ -33,7 +37,7 @@ func NewHandler(o Options) *Handler {
 	h.load = sync.OnceValue(func() error {
 		st, err := h.store.read()
 		if err == nil {
-			h.current.Store(st.grantFor(o.Client))
+			h.use(st.grantFor(o.Client))
 		}
 		if errors.Is(err, errNewerFile) {
 			return err
@@ -52,7 +56,7 @@ func (h *Handler) Identity() string {
 	if g := h.current.Load(); g != nil && g.Type == grantCode {
 		return g.ID
 	}
-	if h.options.Client.confidential() {
+	if h.options.Client.unattended() {
 		return h.options.Client.key()
 	}
 	return ""
@@ -113,7 +117,7 @@ func (h *Handler) renew(ctx context.Context, stale string, c *challenge) error {
 	if h.current.Load().replaces(stale) {
 		return nil
 	}
-	stepUp := c != nil && c.stepUp // each has scopes of its own to remember
+	stepUp := c != nil && c.stepUp // a step-up names scopes of its own, so it shares no failure
 	if failure := h.failure.Load(); failure != earlier && !stepUp {
 		return *failure
 	}
@@ -124,8 +128,16 @@ func (h *Handler) renew(ctx context.Context, stale string, c *challenge) error {
 		}
 		return err
 	}
-	h.current.Store(g)
+	h.use(g)
 	return nil
+}
+
+// use makes g, which may be nil, the grant whose token is sent.
+func (h *Handler) use(g *grant) {
+	if g != nil {
+		h.options.reportSecrets(g.AccessToken, g.RefreshToken)
+	}
+	h.current.Store(g)
 }
 
 // next returns the grant that follows the token stale.
@@ -137,7 +149,7 @@ func (h *Handler) next(ctx context.Context, stale string, c *challenge) (*grant,
 		return st.grantFor(client), nil
 	case err == nil && st.Login != nil:
 		return h.nextOfLogin(ctx, stale, c)
-	case client.confidential() && !h.loggedIn():
+	case client.unattended() && !h.loggedIn():
 		return h.nextOfClient(ctx, c)
 	case err != nil:
 		return nil, err

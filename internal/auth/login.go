@@ -16,7 +16,7 @@ import (
 // LoginOptions say how a login reaches the user and comes back.
 type LoginOptions struct {
 	MetadataURL string // of a client ID metadata document
-	Port        int    // for the redirect; 0 means the last login's, or any
+	Port        int    // replaces the redirect URI's port, unless it is 0
 
 	// Open shows the user the page on which to log in. Its error ends the login.
 	Open func(url string) error
@@ -34,8 +34,8 @@ func Login(ctx context.Context, o Options, l LoginOptions) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	flow := login{LoginOptions: l, client: o.Client, web: w}
-	// As an update, so that a folder that cannot be written shows before the user is troubled.
+	flow := login{LoginOptions: l, client: o.Client, redirectURI: o.RedirectURI, web: w}
+	// Reading by an update finds a folder that cannot be written before the browser opens.
 	s := newStore(o)
 	if err := s.update(ctx, func(st *state) error { flow.known = st; return nil }); err != nil {
 		return Status{}, err
@@ -75,11 +75,12 @@ func forgetRegistration(ctx context.Context, s store) {
 // A login is one run of the flow.
 type login struct {
 	LoginOptions
-	client    Client
-	web       *web
-	known     *state
-	authority *authority
-	reused    bool // it took the last login's dynamic registration
+	client      Client
+	redirectURI string
+	web         *web
+	known       *state
+	authority   *authority
+	reused      bool // it took the last login's dynamic registration
 }
 
 func (l *login) run(ctx context.Context) (*grant, error) {
@@ -87,7 +88,7 @@ func (l *login) run(ctx context.Context) (*grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	back, err := listen(l.Port, l.earlier().Client.RedirectURI)
+	back, err := listen(l.redirectURI, l.Port, l.earlier().Client.RedirectURI)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +115,7 @@ func (l *login) run(ctx context.Context) (*grant, error) {
 // discover finds the authority by the server's challenge, together with the
 // one that an earlier command met: some servers guard only tool calls.
 func (l *login) discover(ctx context.Context) (challenge, error) {
-	c, challenged, err := l.web.provoke(ctx)
+	c, challenged, err := l.web.probe(ctx)
 	if err != nil {
 		return c, err
 	}
@@ -206,7 +207,8 @@ func (l *login) askUser(ctx context.Context, g *grant, back *redirect, verifier 
 		return "", err
 	}
 	// RFC 9207: nothing in another issuer's answer is believed, not even its error.
-	if (answer.Has("iss") || l.authority.AuthorizationResponseIssParameterSupported) && answer.Get("iss") != g.Issuer {
+	namesIssuer := answer.Has("iss") || l.authority.AuthorizationResponseIssParameterSupported
+	if namesIssuer && !l.authority.anonymous && answer.Get("iss") != g.Issuer {
 		return "", fmt.Errorf("the answer to the login does not name %q as its issuer", g.Issuer)
 	}
 	if answer.Has("error") {

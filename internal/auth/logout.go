@@ -31,7 +31,7 @@ func Logout(ctx context.Context, o Options) error {
 	return nil
 }
 
-// revoke sends one RFC 7009 request, and does not mind how it ends.
+// revoke sends one RFC 7009 request, and ignores the outcome.
 func (g *grant) revoke(ctx context.Context, w *web, kind, token string) {
 	form := url.Values{"token": {token}, "token_type_hint": {kind}}
 	basic, err := g.Client.authenticate(form, g.Issuer)

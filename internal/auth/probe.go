@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// provoke asks for things that change nothing, in both eras, until the server
+// probe asks for things that change nothing, in both eras, until the server
 // challenges. It reports false if the server lets them all through.
-func (w *web) provoke(ctx context.Context) (challenge, bool, error) {
+func (w *web) probe(ctx context.Context) (challenge, bool, error) {
 	const (
 		modern = "2026-07-28"
 		legacy = "2025-11-25"

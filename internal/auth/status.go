@@ -5,7 +5,7 @@ import "time"
 // Status describes what is stored for a server. It holds no secret.
 type Status struct {
 	LoggedIn     bool      `json:"loggedIn"`        // there is a token that is good or can be renewed
-	Grant        string    `json:"grant,omitempty"` // authorization_code or client_credentials
+	Grant        string    `json:"grant,omitempty"` // the OAuth grant type
 	Issuer       string    `json:"issuer,omitempty"`
 	ClientID     string    `json:"clientId,omitempty"`
 	Scopes       []string  `json:"scopes,omitempty"`
@@ -23,8 +23,8 @@ func ReadStatus(o Options) (Status, error) {
 	var status Status
 	if g := st.grantFor(o.Client); g != nil {
 		status = g.status()
-	} else if o.Client.confidential() {
-		status = Status{Grant: grantCredentials, ClientID: o.Client.ID}
+	} else if o.Client.unattended() {
+		status = Status{Grant: o.Client.unattendedGrant(), ClientID: o.Client.ID}
 	}
 	status.WantedScopes = st.Wanted
 	return status, nil

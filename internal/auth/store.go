@@ -38,7 +38,7 @@ type state struct {
 // grantFor returns the grant that commands use, or nil. A login comes first,
 // even one that has ended: a command must not quietly act as someone else.
 func (s *state) grantFor(c Client) *grant {
-	if s.Login == nil && c.confidential() {
+	if s.Login == nil && c.unattended() {
 		return s.Clients[c.key()]
 	}
 	return s.Login

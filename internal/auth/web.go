@@ -31,7 +31,9 @@ func (o *outage) Unwrap() error { return o.error }
 // outages whose type the OAuth libraries drop.
 type web struct {
 	endpoint *url.URL // of the MCP server
+	provider Provider
 	next     http.RoundTripper
+	onSecret func(secrets ...string)
 	fault    error // why the last request failed here, if it did
 }
 
@@ -40,7 +42,7 @@ func newWeb(o Options) (*web, error) {
 	if err != nil || endpoint.Host == "" {
 		return nil, errors.New("OAuth needs a server with an http or https URL")
 	}
-	w := &web{endpoint: endpoint, next: http.DefaultTransport}
+	w := &web{endpoint: endpoint, provider: o.Provider, next: http.DefaultTransport, onSecret: o.reportSecrets}
 	if o.HTTPClient != nil {
 		w.next = cmp.Or(o.HTTPClient.Transport, w.next)
 	}

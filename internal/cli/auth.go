@@ -18,7 +18,7 @@ func (c *command) auth() *cli.Command {
 		Usage:     "log in to a server with OAuth",
 		UsageText: "mcptask auth COMMAND -s SERVER",
 		Description: `Log in to a server that uses OAuth. For a fixed token, set MCPTASK_TOKEN instead.
-In CI, set MCPTASK_CLIENT_ID and MCPTASK_CLIENT_SECRET.
+In CI, set MCPTASK_CLIENT_ID and MCPTASK_CLIENT_SECRET, or MCPTASK_ASSERTION_FILE.
 
 Examples:
   mcptask auth login -s https://mcp.example.com/mcp`,
@@ -56,7 +56,7 @@ func (c *command) withAuth(act func(context.Context, auth.Options) error) cli.Ac
 
 func (c *command) authLogin() *cli.Command {
 	var login auth.LoginOptions
-	var clientID, scope string
+	var clientID, scope, redirectURI string
 	var noBrowser bool
 	return &cli.Command{
 		Name:      "login",
@@ -73,9 +73,11 @@ Examples:
 			textFlag(&login.MetadataURL, "client-metadata-url", "use the client ID metadata document at `URL`"),
 			textFlag(&scope, "scope", "ask for these `SCOPES`, separated by spaces"),
 			valueFlag(count{&login.Port, 65535}, "redirect-port", "receive the redirect on `PORT`"),
+			textFlag(&redirectURI, "redirect-uri", "receive it at `URL`, such as http://localhost:8123/callback"),
 		},
 		Action: c.withAuth(func(ctx context.Context, o auth.Options) error {
-			o.Client.ID, o.Client.Scope = cmp.Or(clientID, o.Client.ID), cmp.Or(scope, o.Client.Scope)
+			o.Client.Scope, o.RedirectURI = cmp.Or(scope, o.Client.Scope), cmp.Or(redirectURI, o.RedirectURI)
+			o.Client.ID = cmp.Or(clientID, o.Client.ID)
 			login.Pasted = c.stdin
 			login.Open = func(address string) error {
 				c.say("log in at " + address)
