@@ -31,9 +31,6 @@ type Options struct {
 	Provider Provider
 	// RedirectURI is where a login ends, on this machine. Port 0 means any free one.
 	RedirectURI string
-
-	// OnSecret, if set, learns each credential before it is sent, in order to mask it.
-	OnSecret func(secret string)
 }
 
 // Settings are the part of the [Options] that a config entry can give.
@@ -53,14 +50,6 @@ func (o Options) WithDefaults(s Settings) Options {
 	c.ID, c.Scope = cmp.Or(c.ID, s.Client.ID), cmp.Or(c.Scope, s.Client.Scope)
 	o.Provider, o.RedirectURI = cmp.Or(o.Provider, s.Provider), cmp.Or(o.RedirectURI, s.RedirectURI)
 	return o
-}
-
-func (o Options) reportSecrets(secrets ...string) {
-	for _, secret := range secrets {
-		if secret != "" && o.OnSecret != nil {
-			o.OnSecret(secret)
-		}
-	}
 }
 
 // Client is an OAuth client that the user registered. All of it is optional.

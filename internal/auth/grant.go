@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"mcptask/internal/secret"
 )
 
 const (
@@ -98,12 +100,11 @@ func (g *grant) fetch(ctx context.Context, w *web, c Client, form url.Values) er
 	if basic != "" {
 		config.AuthStyle, config.ClientSecret = oauth2.AuthStyleInHeader, basic
 	}
-	secrets := []string{basic, form.Get("client_secret"), form.Get("client_assertion"), form.Get("assertion"), form.Get("refresh_token")}
-	w.onSecret(secrets...)
+	secret.Add(basic, form.Get("client_secret"), form.Get("client_assertion"), form.Get("assertion"), form.Get("refresh_token"), form.Get("code"))
 	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, w.client()))
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// Its own message may repeat the whole reply.
-		r := &refusal{cmp.Or(refused.ErrorCode, refused.Response.Status), without(refused.ErrorDescription, secrets)}
+		r := &refusal{secret.Mask(cmp.Or(refused.ErrorCode, refused.Response.Status)), secret.Mask(refused.ErrorDescription)}
 		if r.code == "temporarily_unavailable" {
 			return &outage{errors.New(r.Error())}
 		}
@@ -112,19 +113,9 @@ func (g *grant) fetch(ctx context.Context, w *web, c Client, form url.Values) er
 	if err != nil {
 		return w.cause(err)
 	}
-	w.onSecret(token.AccessToken, token.RefreshToken)
+	secret.Add(token.AccessToken, token.RefreshToken)
 	g.take(token)
 	return nil
-}
-
-// without masks secrets in a text that is about to be cut, after which nobody could.
-func without(text string, secrets []string) string {
-	for _, secret := range secrets {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "***")
-		}
-	}
-	return text
 }
 
 func (g *grant) take(token *oauth2.Token) {

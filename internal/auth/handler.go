@@ -10,6 +10,8 @@ import (
 
 	sdkauth "github.com/modelcontextprotocol/go-sdk/auth"
 	"golang.org/x/oauth2"
+
+	"mcptask/internal/secret"
 )
 
 // Handler supplies the tokens of one server to an unattended command: those of
@@ -135,7 +137,7 @@ func (h *Handler) renew(ctx context.Context, stale string, c *challenge) error {
 // use makes g, which may be nil, the grant whose token is sent.
 func (h *Handler) use(g *grant) {
 	if g != nil {
-		h.options.reportSecrets(g.AccessToken, g.RefreshToken)
+		secret.Add(g.AccessToken, g.RefreshToken)
 	}
 	h.current.Store(g)
 }

@@ -33,7 +33,6 @@ type web struct {
 	endpoint *url.URL // of the MCP server
 	provider Provider
 	next     http.RoundTripper
-	onSecret func(secrets ...string)
 	fault    error // why the last request failed here, if it did
 }
 
@@ -42,7 +41,7 @@ func newWeb(o Options) (*web, error) {
 	if err != nil || endpoint.Host == "" {
 		return nil, errors.New("OAuth needs a server with an http or https URL")
 	}
-	w := &web{endpoint: endpoint, provider: o.Provider, next: http.DefaultTransport, onSecret: o.reportSecrets}
+	w := &web{endpoint: endpoint, provider: o.Provider, next: http.DefaultTransport}
 	if o.HTTPClient != nil {
 		w.next = cmp.Or(o.HTTPClient.Transport, w.next)
 	}

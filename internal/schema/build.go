@@ -2,10 +2,9 @@ package schema
 
 import (
 	"encoding/json"
-	"regexp"
+	"maps"
+	"slices"
 	"strings"
-
-	"github.com/google/jsonschema-go/jsonschema"
 
 	"mcptask/internal/jsonx"
 )
@@ -13,130 +12,120 @@ import (
 // keywords is one schema object as the server wrote it.
 type keywords = map[string]any
 
-// A builder copies what can be checked out of a server's schema. The library's
-// own reader refuses a whole schema for one old or malformed keyword, and
-// rounds numbers.
+// A builder reads a server's schema into nodes. A keyword that is old, unknown
+// or malformed costs only its own check.
 type builder struct {
 	document any
-	oldDraft bool              // before 2019-09, where a $ref hides its siblings
-	refs     map[string]string // the server's $ref to ours; "" if unusable
-	defs     map[string]*jsonschema.Schema
-	// loosened counts the places that may now allow more than the server meant.
-	loosened int
+	oldDraft bool             // before 2019-09, where a $ref hides its siblings
+	refs     map[string]*node // nil for a $ref that cannot be followed
+	nodes    []*node
 }
 
-func build(raw json.RawMessage) *tree {
-	b := builder{refs: map[string]string{}, defs: map[string]*jsonschema.Schema{}}
-	var root keywords
-	if err := jsonx.Unmarshal(raw, &root); err != nil {
-		return &tree{root: &jsonschema.Schema{}}
+func build(raw json.RawMessage) *node {
+	var document keywords
+	if err := jsonx.Unmarshal(raw, &document); err != nil {
+		return &node{}
 	}
-	draft, _ := root["$schema"].(string)
-	b.document, b.oldDraft = root, strings.Contains(draft, "/draft-0")
-	return &tree{root: b.schema(root), defs: b.defs}
+	draft, _ := document["$schema"].(string)
+	b := builder{document: document, oldDraft: strings.Contains(draft, "/draft-0"), refs: map[string]*node{}}
+	root := b.node(document)
+	for _, n := range b.nodes {
+		n.shareDefaults()
+	}
+	return root
 }
 
-func (b *builder) schema(source any) *jsonschema.Schema {
-	s := &jsonschema.Schema{}
-	k, ok := source.(keywords)
-	switch {
-	case source == false:
-		s.Enum = []any{}
-	case !ok && source != true:
-		b.loosened++
-	case b.oldDraft && k["$ref"] != nil:
+func (b *builder) node(source any) *node {
+	k, isObject := source.(keywords)
+	n := &node{never: source == false, unchecked: !isObject && source != true}
+	b.nodes = append(b.nodes, n)
+	n.title, _ = k["title"].(string)
+	n.description, _ = k["description"].(string)
+	n.format, _ = k["format"].(string)
+	value, hasDefault := k["default"]
+	if hasDefault {
+		n.defaultValue, _ = jsonx.Marshal(value)
+	}
+	if b.oldDraft && k["$ref"] != nil {
 		k = keywords{"$ref": k["$ref"]}
 	}
-	for keyword := range k {
-		if !copyValueRule(s, k, keyword) && !b.copyStructure(s, k, keyword) && !b.copyLogic(s, k, keyword) {
-			b.loosened++
-		}
+	for keyword, value := range k {
+		understood := n.readValueRule(keyword, value) || b.readStructure(n, keyword, value) || b.readLogic(n, keyword, value)
+		n.unchecked = n.unchecked || !understood
 	}
-	copyNumberRules(s, k)
+	n.readNumberRules(k)
 	if k["nullable"] == true { // OpenAPI's way to allow null
-		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{s, {Types: []string{"null"}}}}
+		return &node{anyOf: []*node{n, {types: kindNull}}, defaultValue: n.defaultValue}
 	}
-	return s
+	return n
 }
 
-// isFalse reports whether s is the schema that nothing fits.
-func isFalse(s *jsonschema.Schema) bool { return s.Enum != nil && len(s.Enum) == 0 }
-
-// copyValueRule, like copyStructure and copyLogic, reports whether it took the
+// readValueRule, like readStructure and readLogic, reports whether it took the
 // keyword over with its full meaning.
-func copyValueRule(s *jsonschema.Schema, k keywords, keyword string) (ok bool) {
-	value := k[keyword]
+func (n *node) readValueRule(keyword string, value any) (ok bool) {
 	switch keyword {
 	case "title", "description", "default", "examples", "$comment":
 		return true
 	case "type":
-		s.Types = typeNames(value)
-		return s.Types != nil
+		n.types = readTypes(value)
+		return n.types != 0
 	case "enum":
-		if list, _ := value.([]any); len(list) > 0 {
-			s.Enum = list
+		list, _ := value.([]any)
+		if len(list) > 0 && n.enum == nil {
+			n.enum, ok = list, true
 		}
-		return s.Enum != nil
 	case "const":
-		s.Const = &value
-		return true
+		ok = n.enum == nil
+		n.enum = []any{value}
 	case "pattern":
-		if pattern, _ := value.(string); compiles(pattern) {
-			s.Pattern = pattern
-		}
-		return s.Pattern != ""
+		var source string
+		source, ok = value.(string)
+		n.pattern = newPattern(source)
 	case "required":
-		s.Required, ok = stringList(value)
+		n.required, ok = stringList(value)
 	case "uniqueItems":
-		s.UniqueItems, ok = value.(bool)
+		n.uniqueItems, ok = value.(bool)
 	case "minLength":
-		s.MinLength, ok = count(value)
+		n.length.min, ok = count(value)
 	case "maxLength":
-		s.MaxLength, ok = count(value)
+		n.length.max, ok = count(value)
 	case "minItems":
-		s.MinItems, ok = count(value)
+		n.size.min, ok = count(value)
 	case "maxItems":
-		s.MaxItems, ok = count(value)
+		n.size.max, ok = count(value)
 	case "minProperties":
-		s.MinProperties, ok = count(value)
+		n.fields.min, ok = count(value)
 	case "maxProperties":
-		s.MaxProperties, ok = count(value)
+		n.fields.max, ok = count(value)
 	}
 	return ok
 }
 
-func (b *builder) copyStructure(s *jsonschema.Schema, k keywords, keyword string) bool {
-	value := k[keyword]
-	switch keyword {
-	case "properties":
-		s.Properties = b.schemaMap(value)
-		return s.Properties != nil
-	case "patternProperties", "additionalProperties":
-		// Without every pattern, there is no telling what is additional.
-		patterns, _ := k["patternProperties"].(keywords)
-		for pattern := range patterns {
-			if !compiles(pattern) {
-				return false
-			}
+func (b *builder) readStructure(n *node, keyword string, value any) bool {
+	object, isObject := value.(keywords)
+	list, isList := value.([]any)
+	switch {
+	case keyword == "properties":
+		n.properties = make(map[string]*node, len(object))
+		for name, rule := range object {
+			n.properties[name] = b.node(rule)
 		}
-		if keyword == "patternProperties" {
-			s.PatternProperties = b.schemaMap(value)
-		} else {
-			s.AdditionalProperties = b.schema(value)
+		return isObject
+	case keyword == "patternProperties":
+		for _, source := range slices.Sorted(maps.Keys(object)) {
+			n.patternProperties = append(n.patternProperties, patternProperty{newPattern(source), b.node(object[source])})
 		}
-	case "prefixItems":
-		s.PrefixItems = b.schemaList(value)
-	case "items":
-		if _, tuple := value.([]any); tuple { // the older form of prefixItems
-			s.PrefixItems = b.schemaList(value)
-		} else {
-			s.Items = b.schema(value)
-		}
-	case "dependentRequired", "dependencies":
-		rules, _ := value.(keywords)
-		s.DependentRequired = map[string][]string{}
-		for name, rule := range rules {
-			s.DependentRequired[name], _ = stringList(rule)
+		return false // only the first rule for a name is applied
+	case keyword == "additionalProperties":
+		n.additional = b.node(value)
+	case isList && (keyword == "prefixItems" || keyword == "items"): // a list in items is the older form
+		n.prefixItems = b.list(list)
+	case keyword == "items":
+		n.items = b.node(value)
+	case keyword == "dependentRequired" || keyword == "dependencies":
+		n.dependentRequired = map[string][]string{}
+		for name, rule := range object {
+			n.dependentRequired[name], _ = stringList(rule)
 		}
 		return keyword == "dependentRequired" // the other may hold schemas
 	default:
@@ -145,80 +134,77 @@ func (b *builder) copyStructure(s *jsonschema.Schema, k keywords, keyword string
 	return true
 }
 
-// copyLogic takes care where a schema that allows too much would make the
-// whole allow too little: under oneOf, not and if.
-func (b *builder) copyLogic(s *jsonschema.Schema, k keywords, keyword string) bool {
-	value, before := k[keyword], b.loosened
+func (b *builder) readLogic(n *node, keyword string, value any) bool {
+	list, _ := value.([]any)
 	switch keyword {
 	case "$ref":
-		s.Ref = b.ref(value)
-		return false // the target may be unfinished, so nothing is known of it
+		n.ref = b.ref(value)
+		// Generators put overlapping references in a oneOf, where the server
+		// takes the first that fits. So a reference never counts as a sure fit.
+		return false
 	case "allOf":
-		s.AllOf = append(s.AllOf, b.schemaList(value)...)
+		n.allOf = b.list(list)
+		return len(list) > 0
 	case "anyOf":
-		s.AnyOf = b.schemaList(value)
+		n.anyOf = b.list(list)
+		return len(list) > 0
 	case "oneOf":
-		if branches := b.schemaList(value); b.loosened == before {
-			s.OneOf = branches
-		} else {
-			s.AllOf = append(s.AllOf, &jsonschema.Schema{AnyOf: branches})
-		}
+		n.oneOf = b.list(list)
+		return len(list) > 0
 	case "not":
-		if rule, ok := value.(keywords); ok && len(rule) == 0 { // how Zod writes "left out"
-			s.Enum = []any{}
-		} else if rule := b.schema(value); b.loosened == before {
-			s.Not = rule
-		}
+		n.not = b.node(value)
+		rule, isObject := value.(keywords)
+		n.never = isObject && len(rule) == 0 // how Zod writes "left out"
 	case "if":
-		if rule := b.schema(value); b.loosened == before {
-			s.If = rule
-		}
+		n.when = b.node(value)
 	case "then":
-		s.Then = b.schema(value)
+		n.then = b.node(value)
 	case "else":
-		s.Else = b.schema(value)
+		n.orElse = b.node(value)
 	default:
 		return false
 	}
 	return true
 }
 
-func (b *builder) schemaList(source any) []*jsonschema.Schema {
-	list, _ := source.([]any)
-	if len(list) == 0 {
-		b.loosened++
+func (b *builder) list(sources []any) []*node {
+	var nodes []*node
+	for _, source := range sources {
+		nodes = append(nodes, b.node(source))
 	}
-	var schemas []*jsonschema.Schema
-	for _, element := range list {
-		schemas = append(schemas, b.schema(element))
-	}
-	return schemas
+	return nodes
 }
 
-func (b *builder) schemaMap(source any) map[string]*jsonschema.Schema {
-	object, ok := source.(keywords)
-	if !ok {
-		return nil
+// shareDefaults tells each schema that binds with n which of the names that it
+// requires have a default. The server fills those in, so they may be left out.
+func (n *node) shareDefaults() {
+	for _, part := range n.binding() {
+		for _, name := range part.required {
+			if n.defaultOf(name) == nil {
+				continue
+			}
+			if part.defaulted == nil {
+				part.defaulted = map[string]bool{}
+			}
+			part.defaulted[name] = true
+		}
 	}
-	schemas := make(map[string]*jsonschema.Schema, len(object))
-	for name, element := range object {
-		schemas[name] = b.schema(element)
-	}
-	return schemas
 }
 
-// typeNames returns the types that a "type" lists, or nil if one is unknown.
-func typeNames(value any) []string {
+// readTypes returns the types that a "type" lists, or none if one is unknown.
+func readTypes(value any) kinds {
 	if _, single := value.(string); single {
 		value = []any{value}
 	}
 	names, _ := stringList(value)
+	var all kinds
 	for _, name := range names {
-		if kindsNamed(name) == 0 {
-			return nil
+		if kindNamed(name) == 0 {
+			return 0
 		}
+		all |= kindNamed(name)
 	}
-	return names
+	return all
 }
 
 func stringList(value any) ([]string, bool) {
@@ -232,9 +218,4 @@ func stringList(value any) ([]string, bool) {
 		texts = append(texts, text)
 	}
 	return texts, ok
-}
-
-func compiles(pattern string) bool {
-	_, err := regexp.Compile(pattern)
-	return err == nil
 }

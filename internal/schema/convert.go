@@ -12,7 +12,7 @@ import (
 // it stays text. Where text and another type are both allowed, what reads as
 // that other type in strict JSON becomes it, except for null.
 func (s *Schema) Convert(property, text string) (json.RawMessage, error) {
-	allowed := s.tree().propertyKinds(property)
+	allowed := s.root().propertyKinds(property)
 	if allowed == 0 || allowed == kindAny || allowed&^kindNull == kindString {
 		return jsonx.Marshal(text)
 	}

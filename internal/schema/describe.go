@@ -5,74 +5,105 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/itchyny/gojq"
 )
 
 const maxListed = 12
 
-// describe says in words what s asks for, to follow "must be".
-func (t *tree) describe(s *jsonschema.Schema) string {
-	var phrases []string
-	for _, part := range t.binding(s) {
-		phrases = append(phrases, ownRules(part)...)
-		var options []string
-		for _, branch := range slices.DeleteFunc(alternatives(part), isFalse) {
-			options = append(options, t.describe(branch))
-		}
-		switch {
-		case len(part.OneOf) > 1:
-			phrases = append(phrases, "exactly one of: "+join(options, " or "))
-		case len(options) > 0:
-			phrases = append(phrases, join(options, " or "))
-		}
-		if part.Not != nil && part.ExclusiveMinimum == nil && part.ExclusiveMaximum == nil {
-			phrases = append(phrases, "other than "+t.describe(part.Not))
-		}
-	}
+// describe says in words what n asks for, to follow "must be".
+func (n *node) describe() string {
+	phrases := n.phrases(n.valueKinds())
 	if len(phrases) == 0 {
 		return "what the schema allows"
 	}
 	return strings.Join(phrases, ", ")
 }
 
-func ownRules(s *jsonschema.Schema) []string {
-	if values := listed(s); len(values) == 1 {
-		return []string{preview(values[0])}
-	} else if len(values) > 1 {
-		return []string{"one of " + previewList(values)}
+// phrases lists n's rules, each once. It leaves out the alternatives that the
+// allowed types rule out.
+func (n *node) phrases(allowed kinds) []string {
+	var all []string
+	add := func(phrases ...string) {
+		for _, phrase := range phrases {
+			if !slices.Contains(all, phrase) {
+				all = append(all, phrase)
+			}
+		}
 	}
+	for _, part := range n.binding() {
+		add(part.ownPhrases(allowed)...)
+		branches := slices.DeleteFunc(part.alternatives(), func(branch *node) bool { return branch.valueKinds()&allowed == 0 })
+		if len(branches) == 1 {
+			add(branches[0].phrases(allowed)...)
+		} else if len(branches) > 1 {
+			add(describeEither(branches))
+		}
+		if part.not != nil {
+			add("other than " + part.not.describe())
+		}
+	}
+	return all
+}
 
+func describeEither(branches []*node) string {
+	var options []string
+	for _, branch := range branches {
+		if option := branch.describe(); !slices.Contains(options, option) {
+			options = append(options, option)
+		}
+	}
+	return join(options, " or ")
+}
+
+func (n *node) ownPhrases(allowed kinds) []string {
+	switch {
+	case len(n.enum) == 1:
+		return []string{preview(n.enum[0])}
+	case len(n.enum) > 1:
+		return []string{"one of " + previewList(n.enum)}
+	}
 	var phrases []string
-	add := func(applies bool, phrase string) {
-		if applies {
-			phrases = append(phrases, phrase)
+	if n.types&allowed != 0 {
+		phrases = append(phrases, (n.types & allowed).String())
+	}
+	phrases = append(phrases, n.limits()...)
+	if len(n.required) > 0 {
+		phrases = append(phrases, "given with "+previewList(n.required))
+	}
+	return phrases
+}
+
+// limits lists what n itself asks of a value, apart from its type and choices.
+func (n *node) limits() []string {
+	var phrases []string
+	for _, b := range n.bounds {
+		phrases = append(phrases, b.String())
+	}
+	if n.multipleOf != "" {
+		phrases = append(phrases, "a multiple of "+preview(n.multipleOf))
+	}
+	phrases = append(phrases, n.length.phrases("character")...)
+	if n.pattern != nil && n.pattern.compiles() {
+		phrases = append(phrases, fmt.Sprintf("matching %#.100q", n.pattern.source))
+	}
+	phrases = append(phrases, n.size.phrases("item")...)
+	if n.uniqueItems {
+		phrases = append(phrases, "without repeats")
+	}
+	return append(phrases, n.fields.phrases("field")...)
+}
+
+func (r countRange) phrases(unit string) []string {
+	var phrases []string
+	add := func(words string, n *int) {
+		if n != nil && *n == 1 {
+			phrases = append(phrases, fmt.Sprintf("%s 1 %s", words, unit))
+		} else if n != nil {
+			phrases = append(phrases, fmt.Sprintf("%s %d %ss", words, *n, unit))
 		}
 	}
-	number := func(keyword, words string) {
-		add(s.Extra[keyword] != nil, words+" "+preview(s.Extra[keyword]))
-	}
-	size := func(n *int, words, unit string) {
-		if n != nil {
-			add(*n == 1, fmt.Sprintf("%s 1 %s", words, unit))
-			add(*n != 1, fmt.Sprintf("%s %d %ss", words, *n, unit))
-		}
-	}
-	add(s.Types != nil, kindsNamed(s.Types...).String())
-	number("minimum", "at least")
-	number("exclusiveMinimum", "above")
-	number("maximum", "at most")
-	number("exclusiveMaximum", "below")
-	number("multipleOf", "a multiple of")
-	size(s.MinLength, "at least", "character")
-	size(s.MaxLength, "at most", "character")
-	add(s.Pattern != "", fmt.Sprintf("matching %#.100q", s.Pattern))
-	size(s.MinItems, "at least", "item")
-	size(s.MaxItems, "at most", "item")
-	add(s.UniqueItems, "without repeats")
-	size(s.MinProperties, "at least", "field")
-	size(s.MaxProperties, "at most", "field")
-	add(len(s.Required) > 0, "given with "+previewList(s.Required))
+	add("at least", r.min)
+	add("at most", r.max)
 	return phrases
 }
 

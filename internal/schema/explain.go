@@ -1,95 +1,150 @@
 package schema
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-
-	"github.com/google/jsonschema-go/jsonschema"
+	"strings"
 )
 
 const maxProblems = 5
 
-// explain says why s refuses value. The library's errors name places in the
-// schema and quote whole values, so this asks it about ever smaller parts of
-// the value instead, and says what the smallest refused ones should be.
-func (t *tree) explain(s *jsonschema.Schema, value any, path string) []string {
-	if isFalse(s) {
+// validate returns an error that names the smallest parts of value which n refuses.
+func (c *checker) validate(n *node, value any, path string) error {
+	if !c.refuses(n, value) {
+		return nil
+	}
+	var problems []string
+	for _, problem := range c.explain(n, value, path) {
+		if !slices.Contains(problems, problem) {
+			problems = append(problems, problem)
+		}
+	}
+	if len(problems) > maxProblems {
+		problems = append(problems[:maxProblems], "and more")
+	}
+	return errors.New(strings.Join(problems, "; "))
+}
+
+// explain says why n refuses value. It stops soon after maxProblems, which also
+// keeps it from following every branch of a recursive schema.
+func (c *checker) explain(n *node, value any, path string) []string {
+	if n.never {
 		return []string{subject(path) + " is not allowed"}
 	}
 	var problems []string
-	for _, part := range t.binding(s) {
+	for _, part := range n.binding() {
+		if len(problems) > maxProblems {
+			break
+		}
 		switch value := value.(type) {
 		case map[string]any:
-			problems = append(problems, t.explainObject(part, value, path)...)
+			problems = append(problems, c.explainObject(part, value, path)...)
 		case []any:
-			problems = append(problems, t.explainArray(part, value, path)...)
+			problems = append(problems, c.explainArray(part, value, path)...)
 		}
-		if branch := t.intended(part, value); branch != nil && !t.accepts(branch, value) {
-			problems = append(problems, t.explain(branch, value, path)...)
+		branch := c.intended(part, value)
+		if len(problems) <= maxProblems && c.refuses(branch, value) {
+			problems = append(problems, c.explain(branch, value, path)...)
 		}
 	}
 	if len(problems) > 0 {
 		return problems
 	}
-	if path == "" {
-		return []string{"the values together must be " + t.describe(s)}
-	}
-	return []string{fmt.Sprintf("%s must be %s, not %s", subject(path), t.describe(s), preview(value))}
+	return []string{c.explainWhole(n, value, path)}
 }
 
-func (t *tree) explainObject(s *jsonschema.Schema, object map[string]any, path string) []string {
+// explainWhole is for a value of which no single part is at fault.
+func (c *checker) explainWhole(n *node, value any, path string) string {
+	who, wanted := subject(path), n.describe()
+	if path == "" {
+		who = "the values together"
+	}
+	for _, part := range n.binding() {
+		forms := slices.DeleteFunc(part.alternatives(), func(branch *node) bool { return branch.object() == nil })
+		if c.tally(part.oneOf, value)[fits] > 1 {
+			wanted = "exactly one of: " + wanted
+		} else if len(forms) > 1 && kindOf(value) == kindObject {
+			return fmt.Sprintf("%s must have one of the %d forms in the schema", who, len(forms))
+		}
+	}
+	if path == "" {
+		return who + " must be " + wanted
+	}
+	return fmt.Sprintf("%s must be %s, not %s", who, wanted, preview(value))
+}
+
+func (c *checker) explainObject(n *node, object map[string]any, path string) []string {
 	if path != "" {
 		path += "."
 	}
 	var problems []string
 	require := func(names []string, reason string) {
 		for _, name := range names {
-			if _, given := object[name]; !given {
+			if !has(object, name) && !n.defaulted[name] {
 				problems = append(problems, subject(path+name)+" is required"+reason)
 			}
 		}
 	}
-	require(s.Required, "")
+	require(n.required, "")
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		require(s.DependentRequired[name], " with "+subject(path+name))
-		switch rule := member(s, name); {
+		require(n.dependentRequired[name], " with "+subject(path+name))
+		rule := n.member(name)
+		switch {
 		case len(problems) > maxProblems:
 			return problems
-		case rule == nil || t.accepts(rule, object[name]):
-		case isFalse(rule) && rule == s.AdditionalProperties && len(s.Properties) > 0:
-			known := previewList(slices.Sorted(maps.Keys(s.Properties)))
+		case !c.refuses(rule, object[name]):
+		case rule.never && rule == n.additional && len(n.properties) > 0:
+			known := previewList(slices.Sorted(maps.Keys(n.properties)))
 			problems = append(problems, fmt.Sprintf("%s is unknown (there are %s)", subject(path+name), known))
 		default:
-			problems = append(problems, t.explain(rule, object[name], path+name)...)
+			problems = append(problems, c.explain(rule, object[name], path+name)...)
 		}
 	}
 	return problems
 }
 
-func (t *tree) explainArray(s *jsonschema.Schema, array []any, path string) []string {
+func (c *checker) explainArray(n *node, array []any, path string) []string {
 	for i, element := range array {
-		if rule := item(s, i); rule != nil && !t.accepts(rule, element) {
-			return t.explain(rule, element, fmt.Sprintf("%s[%d]", path, i))
+		if c.refuses(n.item(i), element) {
+			return c.explain(n.item(i), element, fmt.Sprintf("%s[%d]", path, i))
 		}
 	}
 	return nil
 }
 
-// intended returns the branch of s that value was evidently meant for: the one
-// that its "if" picks, or the only alternative of the value's type.
-func (t *tree) intended(s *jsonschema.Schema, value any) *jsonschema.Schema {
-	if s.If != nil && kindOf(value) == kindObject {
-		if t.accepts(s.If, value) {
-			return s.Then
+// intended returns the branch of n that value was evidently meant for: the one
+// that its "if" picks, or the only alternative of the value's type and tag.
+func (c *checker) intended(n *node, value any) *node {
+	if n.when != nil && kindOf(value) == kindObject {
+		switch c.check(n.when, value) {
+		case fits:
+			return n.then
+		case breaks:
+			return n.orElse
 		}
-		return s.Else
 	}
-	branches := slices.DeleteFunc(alternatives(s), func(branch *jsonschema.Schema) bool {
-		return t.valueKinds(branch)&kindOf(value) == 0
-	})
+	branches := slices.DeleteFunc(n.alternatives(), func(branch *node) bool { return branch.valueKinds()&kindOf(value) == 0 })
+	if len(branches) > 1 {
+		branches = slices.DeleteFunc(branches, func(branch *node) bool { return c.hasOtherTag(branch, value) })
+	}
 	if len(branches) != 1 {
 		return nil
 	}
 	return branches[0]
+}
+
+// hasOtherTag reports whether value differs from a constant property of n, such
+// as the "type" by which a union tells its forms apart.
+func (c *checker) hasOtherTag(n *node, value any) bool {
+	object, _ := value.(map[string]any)
+	for _, part := range n.binding() {
+		for name, rule := range part.properties {
+			if len(rule.enum) == 1 && has(object, name) && c.refuses(rule, object[name]) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -1,10 +1,9 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
-
-	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // kinds is a set of JSON types. The empty set means that nothing was said.
@@ -47,23 +46,23 @@ func (k kinds) String() string {
 	return strings.Join(phrases, " or ")
 }
 
-func kindsNamed(names ...string) kinds {
-	var k kinds
-	for _, name := range names {
-		for _, t := range typeTable {
-			if t.name == name {
-				k |= t.kinds
-			}
+func kindNamed(name string) kinds {
+	for _, t := range typeTable {
+		if t.name == name {
+			return t.kinds
 		}
 	}
-	return k
+	return 0
 }
 
 func kindOf(value any) kinds {
-	switch value.(type) {
+	switch value := value.(type) {
 	case string:
 		return kindString
 	case json.Number:
+		if !strings.ContainsAny(value.String(), ".eE") {
+			return kindInteger
+		}
 		if n, ok := rational(value); ok && n.IsInt() {
 			return kindInteger
 		}
@@ -79,28 +78,25 @@ func kindOf(value any) kinds {
 	}
 }
 
-// valueKinds returns the types that a value may have under s.
-func (t *tree) valueKinds(s *jsonschema.Schema) kinds {
-	return t.combine(s, func(part *jsonschema.Schema) kinds {
-		if part.Types != nil {
-			return kindsNamed(part.Types...)
+// valueKinds returns the types that a value may have under n.
+func (n *node) valueKinds() kinds {
+	return n.combine(func(part *node) kinds {
+		if part.types != 0 || part.never {
+			return part.types
 		}
 		var k kinds
-		for _, value := range listed(part) {
+		for _, value := range part.enum {
 			k |= kindOf(value)
 		}
-		if k == 0 && !isFalse(part) {
-			return kindAny
-		}
-		return k
+		return cmp.Or(k, kindAny)
 	})
 }
 
-// propertyKinds returns the types that a property of the root may have.
-func (t *tree) propertyKinds(name string) kinds {
-	return t.combine(t.root, func(part *jsonschema.Schema) kinds {
-		if rule := member(part, name); rule != nil {
-			return t.valueKinds(rule)
+// propertyKinds returns the types that a property of n may have.
+func (n *node) propertyKinds(name string) kinds {
+	return n.combine(func(part *node) kinds {
+		if rule := part.member(name); rule != nil {
+			return rule.valueKinds()
 		}
 		return 0
 	})
@@ -108,7 +104,7 @@ func (t *tree) propertyKinds(name string) kinds {
 
 // combine intersects what own says of the schemas that bind, and unites what
 // it says of alternatives.
-func (t *tree) combine(s *jsonschema.Schema, own func(*jsonschema.Schema) kinds) kinds {
+func (n *node) combine(own func(*node) kinds) kinds {
 	var all kinds
 	narrow := func(k kinds) {
 		if all == 0 {
@@ -117,21 +113,13 @@ func (t *tree) combine(s *jsonschema.Schema, own func(*jsonschema.Schema) kinds)
 			all &= k
 		}
 	}
-	for _, part := range t.binding(s) {
+	for _, part := range n.binding() {
 		narrow(own(part))
 		var either kinds
-		for _, branch := range alternatives(part) {
-			either |= t.combine(branch, own)
+		for _, branch := range part.alternatives() {
+			either |= branch.combine(own)
 		}
 		narrow(either)
 	}
 	return all
-}
-
-// listed returns the values that s itself names by const or enum.
-func listed(s *jsonschema.Schema) []any {
-	if s.Const != nil {
-		return []any{*s.Const}
-	}
-	return s.Enum
 }

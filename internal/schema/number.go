@@ -2,80 +2,70 @@ package schema
 
 import (
 	"encoding/json"
-	"math"
 	"math/big"
-
-	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// maxExactInteger is where float64 starts to skip integers.
-const maxExactInteger = 1 << 53
+// A bound limits a number on one side.
+type bound struct {
+	limit     json.Number
+	side      int // -1 for a minimum, 1 for a maximum
+	exclusive bool
+}
 
-// copyNumberRules sets the rules on numbers. The library holds them as
-// float64, so the server's own digits go to s.Extra for messages.
-func copyNumberRules(s *jsonschema.Schema, k keywords) {
-	s.Extra = map[string]any{}
-	copyBound(s, k, "minimum", "exclusiveMinimum", math.Inf(-1))
-	copyBound(s, k, "maximum", "exclusiveMaximum", math.Inf(1))
-
-	// The library divides floats, which is right only for modest integers.
+func (n *node) readNumberRules(k keywords) {
+	n.readBounds(k["minimum"], k["exclusiveMinimum"], -1)
+	n.readBounds(k["maximum"], k["exclusiveMaximum"], 1)
+	// Servers divide floats, each with its own tolerance, so only a whole step is checked.
 	if step, ok := count(k["multipleOf"]); ok && *step > 0 {
-		s.Extra["multipleOf"] = k["multipleOf"]
-		s.AllOf = append(s.AllOf, &jsonschema.Schema{
-			If:   &jsonschema.Schema{Minimum: new(float64(-maxExactInteger)), Maximum: new(float64(maxExactInteger))},
-			Then: &jsonschema.Schema{MultipleOf: new(float64(*step))},
-		})
+		n.multipleOf, _ = k["multipleOf"].(json.Number)
 	}
 }
 
-// copyBound sets the limits on one side; outward is the infinity on that side.
-func copyBound(s *jsonschema.Schema, k keywords, inclusive, exclusive string, outward float64) {
-	if k[exclusive] == true { // draft-04
-		k = keywords{exclusive: k[inclusive]}
+func (n *node) readBounds(inclusive, exclusive any, side int) {
+	if limit, ok := inclusive.(json.Number); ok {
+		n.bounds = append(n.bounds, bound{limit, side, exclusive == true}) // as draft-04 says it
 	}
-	for _, keyword := range []string{inclusive, exclusive} {
-		bound, ok := rational(k[keyword])
-		if !ok {
-			continue
-		}
-		// Round outward, so that a value on the true bound is never refused.
-		limit, exact := bound.Float64()
-		if !exact && !math.IsInf(limit, 0) && (new(big.Rat).SetFloat64(limit).Cmp(bound) < 0) == (outward > 0) {
-			limit = math.Nextafter(limit, outward)
-		}
-		if math.IsInf(limit, 0) {
-			continue
-		}
-		rule := &jsonschema.Schema{}
-		switch open := keyword == exclusive || !exact; {
-		case outward < 0 && open:
-			rule.ExclusiveMinimum = &limit
-		case outward < 0:
-			rule.Minimum = &limit
-		case open:
-			rule.ExclusiveMaximum = &limit
-		default:
-			rule.Maximum = &limit
-		}
-		if keyword == exclusive && !exact {
-			rule.Not = &jsonschema.Schema{Const: new(k[keyword])}
-		}
-		s.AllOf = append(s.AllOf, rule)
-		s.Extra[keyword] = k[keyword]
+	if limit, ok := exclusive.(json.Number); ok {
+		n.bounds = append(n.bounds, bound{limit, side, true})
 	}
 }
 
-func rational(value any) (*big.Rat, bool) {
-	number, ok := value.(json.Number)
+// checkNumber compares exactly, so that large integers keep their digits.
+func (n *node) checkNumber(number json.Number) verdict {
+	if n.bounds == nil && n.multipleOf == "" {
+		return fits
+	}
+	value, ok := rational(number)
 	if !ok {
-		return nil, false
+		return mayFit
 	}
+	for _, b := range n.bounds {
+		limit, ok := rational(b.limit)
+		if ok && (value.Cmp(limit) == b.side || b.exclusive && value.Cmp(limit) == 0) {
+			return breaks
+		}
+	}
+	step, ok := rational(n.multipleOf)
+	return verdictOf(!ok || value.Quo(value, step).IsInt())
+}
+
+func (b bound) String() string {
+	words := [...]string{"at least", "above", "at most", "below"}
+	index := b.side + 1
+	if b.exclusive {
+		index++
+	}
+	return words[index] + " " + preview(b.limit)
+}
+
+func rational(number json.Number) (*big.Rat, bool) {
 	return new(big.Rat).SetString(number.String())
 }
 
 // count reads a length or the like, also when written as 5.0.
 func count(value any) (*int, bool) {
-	n, ok := rational(value)
+	number, _ := value.(json.Number)
+	n, ok := rational(number)
 	if !ok || !n.IsInt() || n.Sign() < 0 || n.Num().BitLen() > 31 {
 		return nil, false
 	}

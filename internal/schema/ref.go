@@ -11,21 +11,21 @@ import (
 // It catches both a loop and a chain that doubles at every step.
 const maxExpansion = 2000
 
-// ref returns our $ref for one of the server's, or "" if it cannot be followed.
-func (b *builder) ref(source any) string {
+// ref returns the target of a $ref, or nil if it cannot be followed.
+func (b *builder) ref(source any) *node {
 	ref, _ := source.(string)
-	if ours, seen := b.refs[ref]; seen {
-		return ours
+	if target, seen := b.refs[ref]; seen {
+		return target
 	}
-	target, budget := b.lookup(ref), maxExpansion
-	if target == nil || !b.expandsWithin(target, &budget) {
-		b.refs[ref] = ""
-		return ""
+	definition, budget := b.lookup(ref), maxExpansion
+	if definition == nil || !b.expandsWithin(definition, &budget) {
+		b.refs[ref] = nil
+		return nil
 	}
-	name := strconv.Itoa(len(b.refs))
-	b.refs[ref] = defsPrefix + name // before the target is built, as it may refer to itself
-	b.defs[name] = b.schema(target)
-	return b.refs[ref]
+	target := &node{}
+	b.refs[ref] = target // before it is built, as it may refer to itself
+	target.allOf = []*node{b.node(definition)}
+	return target
 }
 
 // lookup follows a JSON Pointer within the document. Any other reference gives nil.
@@ -60,7 +60,8 @@ func (b *builder) expandsWithin(source any, budget *int) bool {
 	if !ok {
 		return true
 	}
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return false
 	}
 	ref, _ := k["$ref"].(string)

@@ -7,36 +7,68 @@ package schema
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
+	"maps"
+	"slices"
 	"sync"
-
-	"github.com/google/jsonschema-go/jsonschema"
 
 	"mcptask/internal/jsonx"
 )
 
 // A Schema describes an object. It is safe for concurrent use.
 type Schema struct {
-	tree func() *tree
+	raw  json.RawMessage
+	root func() *node
 }
 
 // Parse returns the schema in raw, which is read on first use. If raw is
 // missing or is no schema, the result allows everything.
 func Parse(raw json.RawMessage) *Schema {
-	return &Schema{tree: sync.OnceValue(func() *tree { return build(raw) })}
+	return &Schema{raw: raw, root: sync.OnceValue(func() *node { return build(raw) })}
 }
 
 // Has reports whether the schema declares the property by name.
 func (s *Schema) Has(property string) bool {
-	t := s.tree()
-	for _, part := range t.mentioned(t.root) {
-		if part.Properties[property] != nil {
-			return true
+	return slices.ContainsFunc(s.root().mentioned(), func(part *node) bool { return part.properties[property] != nil })
+}
+
+// Names returns the properties that the schema declares, sorted.
+func (s *Schema) Names() []string { return s.root().propertyNames() }
+
+func (n *node) propertyNames() []string {
+	var names []string
+	for _, part := range n.mentioned() {
+		names = slices.AppendSeq(names, maps.Keys(part.properties))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Invites reports whether the schema has a rule that lets in a property which
+// it does not declare by name. Saying nothing of other names invites none.
+func (s *Schema) Invites(property string) bool {
+	return slices.ContainsFunc(s.root().mentioned(), func(part *node) bool {
+		rule := part.member(property)
+		return rule != nil && !rule.never
+	})
+}
+
+// IsNumber reports whether the property takes numbers and no text.
+func (s *Schema) IsNumber(property string) bool {
+	allowed := s.root().propertyKinds(property)
+	return allowed&kindNumber != 0 && allowed&kindString == 0
+}
+
+// RequiredDefaults returns, in a new map, the defaults of the properties that
+// are also required. Some servers fill those in, and others insist on getting them.
+func (s *Schema) RequiredDefaults() map[string]json.RawMessage {
+	defaults := map[string]json.RawMessage{}
+	for _, name := range s.root().requiredNames() {
+		if value := s.root().defaultOf(name); value != nil {
+			defaults[name] = value
 		}
 	}
-	return false
+	return defaults
 }
 
 // Validate checks a whole object. The error names the properties at fault.
@@ -49,8 +81,16 @@ func (s *Schema) Validate(object map[string]json.RawMessage) error {
 		}
 		instance[name] = value
 	}
-	t := s.tree()
-	return t.check(t.root, instance, "")
+	return newChecker().validate(s.root(), instance, "")
+}
+
+// ValidateJSON checks any JSON value, such as a tool's structured result.
+func (s *Schema) ValidateJSON(raw json.RawMessage) error {
+	var value any
+	if err := jsonx.Unmarshal(raw, &value); err != nil {
+		return err
+	}
+	return newChecker().validate(s.root(), value, "")
 }
 
 // ValidateProperty checks one value, leaving out the rules that involve others.
@@ -59,26 +99,13 @@ func (s *Schema) ValidateProperty(property string, raw json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	t := s.tree()
-	for _, part := range t.binding(t.root) {
-		if rule := member(part, property); rule != nil {
-			if err := t.check(rule, value, property); err != nil {
-				return err
-			}
+	c := newChecker()
+	for _, part := range s.root().binding() {
+		if err := c.validate(part.member(property), value, property); err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-func (t *tree) check(s *jsonschema.Schema, value any, path string) error {
-	if t.accepts(s, value) {
-		return nil
-	}
-	problems := t.explain(s, value, path)
-	if len(problems) > maxProblems {
-		problems = append(problems[:maxProblems], "and more")
-	}
-	return errors.New(strings.Join(problems, "; "))
 }
 
 func decode(name string, raw json.RawMessage) (any, error) {

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"mcptask/internal/typo"
@@ -15,19 +14,9 @@ func (s *Schema) CheckNames(given []string) error {
 	if len(unknown) == 0 {
 		return nil
 	}
-	omitted := map[string]bool{}
-	t := s.tree()
-	for _, part := range t.mentioned(t.root) {
-		for name := range part.Properties {
-			omitted[name] = true
-		}
-	}
-	for _, name := range given {
-		delete(omitted, name)
-	}
-	candidates := slices.Sorted(maps.Keys(omitted))
+	omitted := slices.DeleteFunc(s.Names(), func(name string) bool { return slices.Contains(given, name) })
 	for _, name := range unknown {
-		if meant := typo.Of(name, candidates); meant != "" {
+		if meant := typo.Of(name, omitted); meant != "" {
 			return fmt.Errorf("there is no %s; did you mean %s?", subject(name), subject(meant))
 		}
 	}

@@ -1,0 +1,47 @@
+package schema
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A pattern is a regular expression that was written for JavaScript, Python or
+// Rust. Go's engine decides only where all of those would agree with it.
+type pattern struct {
+	source   string
+	compiled func() (*regexp.Regexp, error)
+}
+
+func newPattern(source string) *pattern {
+	return &pattern{source, sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(source) })}
+}
+
+func (p *pattern) check(text string) verdict {
+	re, err := p.compiled()
+	switch {
+	case err != nil:
+		return mayFit
+	case p.has("[]", "[^]", "[:", "{,", "&&", "/^", `\p`, `\P`): // these are read differently
+		return mayFit
+	case strings.HasSuffix(text, "\n") && p.has("$"): // Python's $ matches before it
+		return mayFit
+	case !isPrintableASCII(text) && p.has(`\`, ".", "[^", "(?"): // \s, \w, \d and the dot differ on such text
+		return mayFit
+	}
+	return verdictOf(re.MatchString(text))
+}
+
+func (p *pattern) compiles() bool {
+	_, err := p.compiled()
+	return err == nil
+}
+
+func (p *pattern) has(pieces ...string) bool {
+	return slices.ContainsFunc(pieces, func(piece string) bool { return strings.Contains(p.source, piece) })
+}
+
+func isPrintableASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+}
