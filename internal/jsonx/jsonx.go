@@ -7,6 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Marshal is [json.Marshal] without the escaping of <, > and &.
@@ -72,11 +76,19 @@ func (v View) MarshalJSON() ([]byte, error) {
 
 // Text returns a string's value, or any other value as it was written.
 func (v View) Text() string {
-	var s string
-	if json.Unmarshal(v, &s) != nil {
+	quoted := bytes.Trim(v, space)
+	if string(quoted) == "null" {
+		return ""
+	}
+	if len(quoted) < 2 || quoted[0] != '"' {
 		return string(v)
 	}
-	return s
+	if inner := quoted[1 : len(quoted)-1]; bytes.IndexByte(inner, '\\') < 0 && utf8.Valid(inner) {
+		return string(inner)
+	}
+	// The only error in valid JSON is bad UTF-8, which is replaced.
+	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(quoted)), quoted)
+	return unsafe.String(unsafe.SliceData(text), len(text)) // Nothing else has text, so it need not be copied.
 }
 
 // Number returns a number as it was written, and "" for any other value.
