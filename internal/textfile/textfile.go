@@ -2,9 +2,11 @@
 package textfile
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -38,4 +40,11 @@ func Read(path string) ([]byte, error) {
 	}
 	defer f.Close()
 	return ReadAll(f, path)
+}
+
+// HasBOM reports whether a file that starts so has a byte order mark.
+func HasBOM(start []byte) bool {
+	return slices.ContainsFunc([]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}, func(mark string) bool {
+		return bytes.HasPrefix(start, []byte(mark))
+	})
 }
