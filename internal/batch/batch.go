@@ -1,4 +1,5 @@
-// Package batch reads many calls from JSON Lines.
+// Package batch reads many calls from a file, as JSON or as a table, and holds
+// what a run of them needs: their keys, their pace and their order.
 package batch
 
 import (
@@ -8,14 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
-	"strconv"
+	"path/filepath"
+	"strings"
 
-	"mcptask/internal/args"
-	"mcptask/internal/digest"
-	"mcptask/internal/jsonx"
-	"mcptask/internal/schema"
 	"mcptask/internal/textfile"
 )
 
@@ -25,98 +21,122 @@ const (
 	maxRows = 1_000_000
 )
 
+// A Batch is the rows of one file, in their order.
+type Batch struct {
+	Rows []Row
+	// Header is a table's header, as it was written. It is nil for JSON.
+	Header []string
+	// HasBOM is set if the file began with a byte order mark, as Excel's files do.
+	HasBOM bool
+}
+
 // A Row is one call.
 type Row struct {
-	Line      int
+	Line      int    // where the row starts; it grows from each row to the next
 	Server    string // a config entry's name, or empty
 	Tool      string
-	Arguments args.Set
+	Arguments json.RawMessage // an object, or nil for none; as text it takes the least memory
 	Key       string
+	Cells     []string // in a table, one for each column of the header
 }
 
-// Read returns all the rows. If tool is set, each line holds only arguments. If
-// key is set, rows without a key get one.
-func Read(r io.Reader, tool, key string) ([]Row, error) {
-	var rows []Row
-	counts := map[string]int{}
-	lines, number := bufio.NewScanner(textfile.NewReader(r)), 1
-	lines.Buffer(nil, maxLine)
-	for ; lines.Scan(); number++ {
-		line := bytes.TrimSpace(lines.Bytes())
-		if len(line) == 0 {
-			continue
-		}
-		row, err := parse(bytes.Clone(line), tool)
-		if row.Line = number; err == nil && row.Key == "" && key != "" {
-			err = row.makeKey(key, counts)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
-		}
-		if rows = append(rows, row); len(rows) > maxRows {
-			return nil, fmt.Errorf("there are more rows than the limit of %d", maxRows)
-		}
+// Options say how to read a batch.
+type Options struct {
+	// Name is the file's name. Its extension, if it has a known one, says what the format is.
+	Name string
+	// Tool, if set, is what every row calls. A row then holds only arguments.
+	Tool string
+	// Key, if set, is the start of the key that each row without one gets.
+	Key string
+
+	// The rest is only for tables.
+
+	// InputSchema returns the schema of the tool's arguments.
+	InputSchema func() (json.RawMessage, error)
+	// NoValidate lets through, as text, the cells that do not fit the schema.
+	NoValidate bool
+	// Warn hears of the lines and columns that are left out.
+	Warn func(message string)
+}
+
+// Read returns all the rows, or an error that names the first bad line.
+func Read(r io.Reader, o Options) (*Batch, error) {
+	raw := bufio.NewReader(r)
+	start, _ := raw.Peek(len(zipSignature)) // A short file or a failed read shows below.
+	if string(start) == zipSignature || string(start) == oldExcelSignature {
+		return nil, errors.New("this is a workbook, or another archive; save the sheet as CSV (UTF-8)")
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", number, maxLine>>20)
+	b := &Batch{HasBOM: textfile.HasBOM(start)}
+
+	text := bufio.NewReaderSize(textfile.NewReader(raw), sniffSize)
+	var err error
+	switch formatOf(text, o) {
+	case jsonLines:
+		err = b.readLines(text, o.Tool)
+	case jsonArray:
+		err = b.readArray(text, o.Tool)
+	case table:
+		err = b.readTable(text, o)
+	}
+	switch {
 	case err != nil:
 		return nil, err
-	case len(rows) == 0:
-		return nil, errors.New("there are no rows")
+	case len(b.Rows) == 0:
+		return nil, errNoRows
+	case o.Key == "":
+		return b, nil
 	}
-	return rows, nil
+	return b, b.makeKeys(o.Key)
 }
 
-func parse(line []byte, tool string) (Row, error) {
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(line, &fields); !jsonx.IsObject(line) {
-		return Row{}, errors.New("not a JSON object; a batch has one on each line")
-	} else if err != nil {
-		return Row{}, fmt.Errorf("not one whole JSON object, as each line must be: %w", err)
-	}
-	row := Row{Tool: tool}
-	if tool == "" {
-		if err := row.readFields(fields); err != nil {
-			return row, err
-		}
-		line = fields["arguments"]
-	}
-	var err error
-	row.Arguments, err = args.Parse(nil, line)
-	return row, err
-}
+var errNoRows = errors.New("there are no rows")
 
-func (row *Row) readFields(fields map[string]json.RawMessage) error {
-	texts := map[string]*string{"tool": &row.Tool, "key": &row.Key, "server": &row.Server}
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		switch value := fields[name]; {
-		case name != "arguments" && texts[name] == nil:
-			return fmt.Errorf("unknown field %q; a row has tool, arguments, key and server, unless --tool makes it the arguments", name)
-		case string(value) == "null":
-			delete(fields, name)
-		case name == "arguments" && !jsonx.IsObject(value):
-			return errors.New("arguments must be an object")
-		case name != "arguments" && (json.Unmarshal(value, texts[name]) != nil || *texts[name] == ""):
-			return fmt.Errorf("%s must be a string that is not empty", name)
-		}
+func (b *Batch) add(row Row) error {
+	if len(b.Rows) == maxRows {
+		return fmt.Errorf("there are more rows than the limit of %d", maxRows)
 	}
-	if row.Tool == "" {
-		return errors.New("the row names no tool")
-	}
+	b.Rows = append(b.Rows, row)
 	return nil
 }
 
-// makeKey must never change what it makes: the keys are in users' journals.
-// Counts has the number of equal rows so far.
-func (row *Row) makeKey(prefix string, counts map[string]int) error {
-	arguments, err := row.Arguments.Typed(schema.Parse(nil))
-	if err != nil {
-		return err
+const (
+	zipSignature      = "PK\x03\x04" // .xlsx, .ods and .numbers
+	oldExcelSignature = "\xd0\xcf\x11\xe0"
+)
+
+type format int
+
+const (
+	jsonLines format = iota
+	jsonArray
+	table
+)
+
+// sniffSize is how much of a file's start may decide its format.
+const sniffSize = 64 << 10
+
+func formatOf(text *bufio.Reader, o Options) format {
+	start, _ := text.Peek(sniffSize)
+	start = bytes.TrimSpace(start)
+	switch extension := strings.ToLower(filepath.Ext(o.Name)); {
+	case len(start) == 0, start[0] == '{':
+		return jsonLines
+	case extension == ".csv", extension == ".tsv":
+		return table
+	case start[0] == '[':
+		return jsonArray
+	case extension == ".json", extension == ".jsonl", extension == ".ndjson", hasObjectLine(start):
+		return jsonLines
 	}
-	canonical, err := args.Canonical(arguments)
-	content := digest.Of(row.Server, row.Tool, string(canonical))[:24]
-	counts[content]++
-	row.Key = prefix + "/" + content + "-" + strconv.Itoa(counts[content])
-	return err
+	return table
+}
+
+// hasObjectLine tells JSON Lines with a bad first line from a table.
+func hasObjectLine(text []byte) bool {
+	for line := range bytes.Lines(text) {
+		if line[0] == '{' && json.Valid(line) {
+			return true
+		}
+	}
+	return false
 }

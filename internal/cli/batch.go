@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/urfave/cli/v2"
 
 	"mcptask/client"
+	"mcptask/internal/args"
 	"mcptask/internal/batch"
 	"mcptask/internal/lifecycle"
 )
@@ -28,15 +28,19 @@ func (c *command) batch() *cli.Command {
 		Name:      "batch",
 		Usage:     "run many calls, resumably",
 		UsageText: "mcptask batch FILE|-",
-		Description: `Run a call for each line of JSON, {"tool", "arguments", "key", "server"}, and print
-its record as it ends. All lines are checked before any is sent. With --key, running
-the batch again, also after an edit, submits only what is new.
+		Description: `Run a call for each row of a file, and print its record as it ends. The file is
+JSON Lines or a JSON array of {"tool", "arguments", "key", "server"}. With --tool, a row
+is only the arguments, and the file may be CSV or TSV with their names in its header.
+
+All rows are checked before any is sent. With --key, running the batch again, also
+after an edit, submits only what is new. Rows run 16 at a time: a server that keeps
+state, such as a browser or one file, needs --concurrency 1.
 
 Examples:
   echo '{"tool": "build", "arguments": {"target": "app"}}' | mcptask batch -s demo -
-  mcptask batch -s demo --tool build --key release-7 targets.jsonl`,
+  mcptask batch -s demo --tool build --key release-7 targets.csv`,
 		Flags: append([]cli.Flag{
-			textFlag(&o.tool, "tool", "call `TOOL`, with each line as its arguments"),
+			textFlag(&o.tool, "tool", "call `TOOL`, with each row as its arguments"),
 			switchFlag(&o.jobs, "jobs", "run each row as jobs run does"),
 			c.concurrencyFlag("keep at most `N` rows unfinished (16)"), c.failFastFlag(),
 		}, c.submitFlags(&o.submitOptions)...),
@@ -44,29 +48,13 @@ Examples:
 			if len(args) != 1 {
 				return errors.New("give one file, or - for standard input")
 			}
-			rows, err := unlessStopped(ctx, func() ([]batch.Row, error) { return c.readBatch(args[0], &o) })
+			b, err := unlessStopped(ctx, func() (*batch.Batch, error) { return c.readBatch(ctx, args[0], &o) })
 			if err != nil {
 				return err
 			}
-			return c.runBatch(ctx, &o, rows)
+			return c.runBatch(ctx, &o, b.Rows)
 		}),
 	}
-}
-
-func (c *command) readBatch(path string, o *batchOptions) (_ []batch.Row, err error) {
-	file, name := c.stdin, "standard input"
-	if path != "-" {
-		if file, err = os.Open(path); err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		name = path
-	}
-	rows, err := batch.Read(file, o.tool, o.key)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return rows, nil
 }
 
 func (c *command) runBatch(ctx context.Context, o *batchOptions, rows []batch.Row) error {
@@ -77,7 +65,9 @@ func (c *command) runBatch(ctx context.Context, o *batchOptions, rows []batch.Ro
 		for i, row := range rows {
 			server, err := c.pool.Named(row.Server)
 			if err == nil {
-				submissions[i] = o.rowSubmission(server, row)
+				submissions[i], err = o.rowSubmission(server, row)
+			}
+			if err == nil {
 				err = runner.Check(submissions[i])
 			}
 			if ctx.Err() != nil {
@@ -96,10 +86,11 @@ func (c *command) runBatch(ctx context.Context, o *batchOptions, rows []batch.Ro
 	})
 }
 
-func (o *batchOptions) rowSubmission(server *lifecycle.Server, row batch.Row) *lifecycle.Submission {
-	s := o.submission(server, row.Tool, row.Arguments, row.Key)
+func (o *batchOptions) rowSubmission(server *lifecycle.Server, row batch.Row) (*lifecycle.Submission, error) {
+	arguments, err := args.Parse(nil, row.Arguments)
+	s := o.submission(server, row.Tool, arguments, row.Key)
 	if s.Line = row.Line; o.jobs {
 		s.Jobs = client.JobsRequired
 	}
-	return s
+	return s, err
 }

@@ -21,7 +21,7 @@ type options struct {
 	timeout, requestTimeout      time.Duration
 	retryFor, interval           time.Duration
 	jq, trace, logLevel, save    string
-	events, quiet                bool
+	events, quiet, join          bool
 
 	answers                           answer.Options
 	concurrency                       int
@@ -44,6 +44,7 @@ func (o *options) globalFlags() []cli.Flag {
 		durationFlag(&o.retryFor, "retry-for", "ride out an outage for `DUR` (5m in a wait, else 4s)"),
 		durationFlag(&o.interval, "interval", "poll every `DUR`, whatever the server asks for"),
 		textFlag(&o.jq, "jq", "filter each record by `EXPR`; strings print raw"),
+		switchFlag(&o.join, "join-output", "print no line break after what --jq prints", "j"),
 		switchFlag(&o.events, "events", "print a record for every change of status"),
 		fileFlag(&o.trace, "trace", "write every frame to `FILE`, or with - to standard error"),
 		switchFlag(&o.quiet, "quiet", "show no progress", "q"),

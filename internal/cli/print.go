@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -15,8 +16,11 @@ const filterGrace = 2 * time.Second
 
 func (c *command) newPrinter() (_ *output.Printer, err error) {
 	onTerminal := isTerminal(c.stdout)
-	o := output.Options{Indent: onTerminal, Terminal: onTerminal}
+	o := output.Options{Indent: onTerminal, Terminal: onTerminal, Join: c.join}
 	o.Color = onTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	if c.join && c.jq == "" {
+		return nil, errors.New("--join-output needs --jq")
+	}
 	if c.jq != "" {
 		if o.Filter, err = output.Compile(c.jq); err != nil {
 			return nil, fmt.Errorf("--jq: %w", err)
