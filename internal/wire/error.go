@@ -9,18 +9,24 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcptask/internal/jsonx"
+	"mcptask/internal/secret"
 )
 
-// ParseError reads a JSON-RPC error, or whatever a server sent in its place.
+// ParseError reads a JSON-RPC error, or whatever a server sent in its place, and
+// masks its secrets.
 func ParseError(data jsonx.View) *jsonrpc.Error {
-	var e struct{ Code, Message, Data jsonx.View }
-	if json.Unmarshal(data, &e) != nil {
-		return &jsonrpc.Error{Message: data.Text()}
+	if !jsonx.IsObject(data) {
+		return &jsonrpc.Error{Message: secret.Mask(data.Text())}
 	}
+	e := jsonx.Pick[struct{ Code, Message, Data jsonx.View }](data)
 	code, _ := e.Code.Number().Float64()
-	return &jsonrpc.Error{Code: int64(code), Message: e.Message.Text(), Data: json.RawMessage(e.Data)}
+	if code != mcp.CodeURLElicitationRequired { // That one's data is a question, whose URL must work.
+		e.Data = secret.MaskJSON(e.Data)
+	}
+	return &jsonrpc.Error{Code: int64(code), Message: secret.Mask(e.Message.Text()), Data: json.RawMessage(e.Data)}
 }
 
 // An Error is the facts of a request that got no result. What they mean
@@ -32,7 +38,7 @@ type Error struct {
 	Body       string         // the start of a plain-text body
 	Page       bool           // the body was HTML, so probably a proxy's
 	RetryAfter time.Duration
-	Unsent     bool // provably, the request reached no handler
+	Unsent     bool // the request did not run, by the evidence in evidence.go
 	Permanent  bool // the same request would fail the same way
 }
 
@@ -40,7 +46,7 @@ func (e *Error) Error() string {
 	detail := e.Body
 	switch {
 	case e.Err != nil:
-		detail = e.Err.Error()
+		detail = secret.Mask(e.Err.Error())
 	case e.RPC != nil:
 		detail = e.RPC.Message
 	}
@@ -88,7 +94,8 @@ func (e *Error) Refused() bool {
 	return e.Permanent || e.Status/100 == 4
 }
 
-// tooDeep recognises encoding/json's limit of 10,000 levels.
-func tooDeep(err error) bool {
-	return strings.Contains(err.Error(), "exceeded max depth")
+// exceedsLimit reports whether our own reason for not reading a message is its size,
+// or its depth of over 10,000 levels.
+func exceedsLimit(reason string) bool {
+	return reason == ErrTooLarge.Error() || strings.Contains(reason, "exceeded max depth")
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"strconv"
 	"time"
@@ -11,14 +12,17 @@ import (
 type eventReader struct {
 	lines  *lineReader
 	begun  bool
+	closed bool // The server ended the stream, which was not cut.
 	lastID string
-	retry  time.Duration // the pause that the server wants before a reconnection
+	retry  time.Duration // the pause that the server wants before a reconnection; zero if it named none
 }
 
 type event struct {
 	name string
 	data []byte
 }
+
+func (e event) isMessage() bool { return len(e.data) > 0 && (e.name == "" || e.name == "message") }
 
 func newEventReader(r io.Reader) *eventReader {
 	return &eventReader{lines: newLineReader(r, 4<<10)}
@@ -32,6 +36,7 @@ func (r *eventReader) next() (event, error) {
 	for {
 		line, err := r.lines.next()
 		if err != nil {
+			r.closed = errors.Is(err, io.EOF)
 			return event{}, err
 		}
 		if !r.begun {
@@ -52,7 +57,7 @@ func (r *eventReader) next() (event, error) {
 			}
 		case "retry":
 			if ms, err := strconv.ParseUint(string(value), 10, 32); err == nil {
-				r.retry = time.Duration(ms) * time.Millisecond
+				r.retry = max(time.Duration(ms), 1) * time.Millisecond
 			}
 		case "data":
 			if hasData {

@@ -13,15 +13,26 @@ import (
 
 // This file holds the GET streams of a legacy conversation.
 
-const reconnectPause = 250 * time.Millisecond
+const (
+	reconnectPause = 250 * time.Millisecond
+	// heldOpen is how long a silent stream must last to show that the server still has it.
+	heldOpen = 500 * time.Millisecond
+	// maxReconnectPause keeps a server's "retry" from making a wait endless.
+	maxReconnectPause = 5 * time.Minute
+)
 
-func (c *HTTP) get(ctx context.Context, cursor string) (*http.Response, error) {
+// pause is how long to wait before the stream is opened again.
+func (c *Cursor) pause() time.Duration {
+	return min(cmp.Or(time.Duration(c.retry.Load()), reconnectPause), maxReconnectPause)
+}
+
+func (c *HTTP) get(ctx context.Context, cursor string, jar *Jar) (*http.Response, error) {
 	h := c.header()
 	h.Set("Accept", "text/event-stream")
 	if cursor != "" {
 		h.Set("Last-Event-Id", cursor)
 	}
-	resp, err := c.endpoint.do(ctx, http.MethodGet, h, payload{})
+	resp, err := c.endpoint.do(ctx, exchange{method: http.MethodGet, header: h, jar: cmp.Or(jar, &c.jar)})
 	if err != nil {
 		return nil, err
 	}
@@ -37,15 +48,14 @@ func (c *HTTP) get(ctx context.Context, cursor string) (*http.Response, error) {
 // returns the pause that the server wants before the next. It calls opened
 // once the server has accepted.
 func (c *HTTP) Listen(ctx context.Context, cursor *Cursor, opened func()) (time.Duration, error) {
-	resp, err := c.get(ctx, cursor.String())
+	resp, err := c.get(ctx, cursor.String(), nil)
 	if err != nil {
 		return 0, err
 	}
 	defer resp.Body.Close()
 	opened()
-	events := newEventReader(resp.Body)
-	_, _ = c.readEvents(ctx, events, nil, cursor) // any end is an end
-	return cmp.Or(events.retry, reconnectPause), nil
+	_, _ = c.readEvents(ctx, newEventReader(resp.Body), nil, cursor) // It is opened again however it ends.
+	return cursor.pause(), nil
 }
 
 // Await implements [Conn].
@@ -53,44 +63,56 @@ func (c *HTTP) Await(ctx context.Context, r *Request) (jsonx.View, error) {
 	if r.Cursor.String() == "" {
 		return nil, &Error{Err: errors.New("the server cannot resume the call's stream"), Permanent: true}
 	}
-	return c.resume(ctx, r, time.Nanosecond)
+	return c.resume(ctx, r, 0)
 }
 
-// resume reads on from r's cursor until the reply, for as long as the server
-// keeps the stream alive.
+// resume waits for the pause, and reads on from r's cursor until the reply. It
+// gives up when the stream has shown no sign of life for [Endpoint.RetryFor].
 func (c *HTTP) resume(ctx context.Context, r *Request, pause time.Duration) (jsonx.View, error) {
-	alive := time.Now()
+	var giveUp time.Time // zero while the stream is healthy
 	for {
 		select {
-		case <-time.After(cmp.Or(pause, reconnectPause)):
+		case <-time.After(pause):
 		case <-ctx.Done():
 			return nil, &Error{Err: context.Cause(ctx)}
 		}
-		before, start := r.Cursor.String(), time.Now()
-		reply, asked, err := c.readOn(ctx, r)
+		reply, healthy, err := c.readOn(ctx, r)
 		if err == nil {
 			return reply.outcome()
 		}
-		pause = max(asked, err.RetryAfter)
-		if held := time.Since(start) > time.Second && err.Status == 0 && !err.Unsent; held || r.Cursor.String() != before {
-			alive = time.Now()
+		pause = r.Cursor.pause()
+		if healthy && !err.Permanent {
+			giveUp = time.Time{}
+			continue
 		}
-		if err.Refused() || time.Since(alive) > c.endpoint.RetryFor {
+		if giveUp.IsZero() {
+			giveUp = time.Now().Add(c.endpoint.RetryFor)
+		}
+		left := time.Until(giveUp)
+		if err.Refused() || left <= 0 {
 			// Only the text is kept: the GET's status says nothing of whether the call ran.
 			return nil, &Error{Err: fmt.Errorf("the reply's stream was cut and cannot be resumed: %s", err.Error())}
 		}
+		pause = min(max(pause, err.RetryAfter), left)
 	}
 }
 
-func (c *HTTP) readOn(ctx context.Context, r *Request) (reply Frame, pause time.Duration, _ *Error) {
-	resp, err := c.get(ctx, r.Cursor.String())
+// readOn reads one more connection of r's stream. One that ends without the reply
+// was healthy if it brought an event or stayed open for a while, as when a proxy
+// cuts idle streams. So is one that a server ends which has asked to be polled.
+func (c *HTTP) readOn(ctx context.Context, r *Request) (reply Frame, healthy bool, _ *Error) {
+	before, start := r.Cursor.String(), time.Now()
+	resp, err := c.get(ctx, before, r.Jar)
 	if err != nil {
-		return Frame{}, 0, AsError(err)
+		// A proxy that buffers holds back even the headers, until it cuts the connection.
+		fault := AsError(err)
+		return Frame{}, fault.Status == 0 && !fault.Unsent && time.Since(start) > heldOpen, fault
 	}
 	defer resp.Body.Close()
 	events := newEventReader(resp.Body)
 	reply, cut := c.readEvents(ctx, events, r, &r.Cursor)
-	return reply, events.retry, cut
+	polled := events.closed && r.Cursor.retry.Load() > 0
+	return reply, polled || r.Cursor.String() != before || time.Since(start) > heldOpen, cut
 }
 
 // IsOldSSE reports whether the URL serves the deprecated HTTP+SSE transport,
@@ -98,7 +120,7 @@ func (c *HTTP) readOn(ctx context.Context, r *Request) (reply Frame, pause time.
 func (c *HTTP) IsOldSSE(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	resp, err := c.get(ctx, "")
+	resp, err := c.get(ctx, "", nil)
 	if err != nil {
 		return false
 	}

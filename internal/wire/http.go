@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 type HTTP struct {
 	endpoint *Endpoint
 	handle   Handler
+	jar      Jar
 
 	mu      sync.Mutex
 	session string
@@ -42,6 +44,9 @@ func (c *HTTP) Session() string {
 	return c.session
 }
 
+// Jar returns the conversation's cookies.
+func (c *HTTP) Jar() *Jar { return &c.jar }
+
 func (c *HTTP) header() http.Header {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -55,23 +60,23 @@ func (c *HTTP) header() http.Header {
 	return h
 }
 
-func (c *HTTP) post(ctx context.Context, extra http.Header, body payload) (*http.Response, error) {
+func (c *HTTP) post(ctx context.Context, extra http.Header, jar *Jar, body payload) (*http.Response, error) {
 	h := c.header()
 	h.Set("Content-Type", "application/json")
 	h.Set("Accept", "application/json, text/event-stream")
 	maps.Copy(h, extra)
-	return c.endpoint.do(ctx, http.MethodPost, h, body)
+	return c.endpoint.do(ctx, exchange{method: http.MethodPost, header: h, jar: cmp.Or(jar, &c.jar), payload: body})
 }
 
 // Call implements [Conn].
 func (c *HTTP) Call(ctx context.Context, r *Request) (jsonx.View, error) {
-	body, err := r.encode()
+	body, err := r.payload()
 	if err != nil {
-		return nil, &Error{Err: err, Unsent: true, Permanent: true}
+		return nil, err
 	}
 	ctx, feed, stop := r.watchdog(ctx)
 	defer stop()
-	resp, err := c.post(ctx, r.Header, payload{body, r.Leaving})
+	resp, err := c.post(ctx, r.Header, r.Jar, body)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +103,7 @@ func (c *HTTP) Call(ctx context.Context, r *Request) (jsonx.View, error) {
 	if modern || r.Cursor.String() == "" || cut.Permanent {
 		return nil, cut
 	}
-	return c.resume(ctx, r, events.retry)
+	return c.resume(ctx, r, r.Cursor.pause())
 }
 
 func (c *HTTP) readReply(ctx context.Context, r *Request, resp *http.Response, body io.Reader) (jsonx.View, error) {
@@ -107,16 +112,36 @@ func (c *HTTP) readReply(ctx context.Context, r *Request, resp *http.Response, b
 		return nil, readError(ctx, err)
 	}
 	c.endpoint.Trace.received(resp.StatusCode, resp.Header, data)
-	f, err := Decode(data)
-	switch {
-	case isPage(resp, data[:min(len(data), 512)]) && err != nil:
+	if isPage(resp, data[:min(len(data), 512)]) && jsonx.Check(data) != nil {
 		return nil, pageError()
-	case err != nil:
-		return nil, &Error{Err: fmt.Errorf("the reply is not JSON-RPC: %w", err), Permanent: tooDeep(err)}
-	case !f.answers(r):
-		return nil, &Error{Err: errors.New("the reply is not to this request")}
 	}
-	return f.outcome()
+	if reply, found := c.findReply(data, r); found {
+		return reply.outcome()
+	}
+	if err := jsonx.Check(data); err != nil {
+		return nil, &Error{Err: fmt.Errorf("the reply is not JSON-RPC: %w", err)}
+	}
+	return nil, &Error{Err: errors.New("the reply is not to this request")}
+}
+
+// findReply returns the reply to r, which may be nil, if one body or event has it.
+// The server's own requests and notifications in it go to the handler.
+func (c *HTTP) findReply(data []byte, r *Request) (reply Frame, found bool) {
+	use := func(f Frame, _ []byte) error {
+		if f.Method != "" {
+			c.handle(f, r)
+		} else if r != nil && !found && f.answers(r) {
+			reply, found = f, true
+		}
+		return nil
+	}
+	// Where nothing but frames belongs, one that lacks its "jsonrpc" member counts too.
+	if f, err := Decode(data); err == nil {
+		_ = use(f, data)
+	} else {
+		_ = findFrames(data, true, use, func([]byte) {})
+	}
+	return reply, found
 }
 
 func readAll(r io.Reader, size int64) ([]byte, error) {
@@ -148,19 +173,16 @@ func (f Frame) answers(r *Request) bool {
 func (c *HTTP) readEvents(ctx context.Context, events *eventReader, r *Request, cursor *Cursor) (Frame, *Error) {
 	for {
 		e, err := events.next()
+		if events.retry > 0 {
+			cursor.retry.Store(int64(events.retry))
+		}
 		if err != nil {
 			return Frame{}, readError(ctx, err)
 		}
-		if len(e.data) > 0 && (e.name == "" || e.name == "message") {
+		if e.isMessage() {
 			c.endpoint.Trace.received(0, nil, e.data)
-			f, err := Decode(e.data)
-			switch {
-			case err != nil && looksLikeFrame(e.data):
-				return Frame{}, &Error{Err: fmt.Errorf("a message is not valid JSON: %w", err), Permanent: tooDeep(err)}
-			case f.Method != "":
-				c.handle(f, r)
-			case r != nil && f.answers(r):
-				return f, nil
+			if reply, found := c.findReply(e.data, r); found {
+				return reply, nil
 			}
 		}
 		if events.lastID != "" {
@@ -175,7 +197,7 @@ func (c *HTTP) Send(ctx context.Context, f Frame) error {
 	if err != nil {
 		return &Error{Err: err, Unsent: true, Permanent: true}
 	}
-	resp, err := c.post(ctx, nil, payload{data: body})
+	resp, err := c.post(ctx, nil, nil, payload{data: body})
 	if err != nil {
 		return err
 	}
@@ -195,7 +217,7 @@ func pageError() *Error {
 
 // End asks the server to drop the session.
 func (c *HTTP) End(ctx context.Context) {
-	if resp, err := c.endpoint.do(ctx, http.MethodDelete, c.header(), payload{}); err == nil {
+	if resp, err := c.endpoint.do(ctx, exchange{method: http.MethodDelete, header: c.header(), jar: &c.jar}); err == nil {
 		resp.Body.Close()
 	}
 }

@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 )
 
@@ -17,7 +18,7 @@ func newLineReader(r io.Reader, bufferSize int) *lineReader {
 }
 
 // next returns a line that the caller may keep. With an error, it returns the
-// unfinished last line.
+// unfinished last line, or the start of one that is too large.
 func (l *lineReader) next() ([]byte, error) {
 	var chunks [][]byte // joined once, as a growing slice would need thrice the memory
 	for size := 0; size <= MaxMessage; {
@@ -41,7 +42,16 @@ func (l *lineReader) next() ([]byte, error) {
 		size += len(chunk)
 		l.skip(len(chunk))
 	}
-	return nil, ErrTooLarge
+	return bytes.Join(chunks[:min(len(chunks), 16)], nil), ErrTooLarge
+}
+
+// skipRest discards what is left of a line that is too large.
+func (l *lineReader) skipRest() error {
+	for {
+		if _, err := l.r.ReadSlice('\n'); !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+	}
 }
 
 func (l *lineReader) skip(buffered int) { _, _ = l.r.Discard(buffered) }

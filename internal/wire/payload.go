@@ -1,30 +1,56 @@
 package wire
 
 import (
-	"bytes"
+	"errors"
 	"io"
+	"sync"
 )
 
-// A payload is the body of an HTTP request.
+// A payload is what an HTTP request carries.
 type payload struct {
 	data    []byte
 	leaving func() error // see [Request.Leaving]
+	isCall  bool         // It is a tool's call, whose loss nobody can make up for.
 }
 
-func (p payload) reader() io.Reader {
-	if p.leaving == nil {
-		return bytes.NewReader(p.data)
-	}
-	return io.MultiReader(gate(p.leaving), bytes.NewReader(p.data))
+// A body is a payload as one attempt's transport reads it. The transport starts to
+// read once it has a connection and has sent the headers, which start no work.
+type body struct {
+	payload
+
+	mu        sync.Mutex
+	taken     int
+	stoppedBy error // from leaving
+	withdrawn bool
 }
 
-// A gate is an empty reader that must be passed. The transport reads it once it
-// has a connection and has sent the headers, which start no work by themselves.
-type gate func() error
-
-func (g gate) Read([]byte) (int, error) {
-	if err := g(); err != nil {
-		return 0, err
+func (b *body) Read(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch {
+	case b.taken == len(b.data):
+		return 0, io.EOF
+	case b.withdrawn:
+		return 0, errors.New("the request was withdrawn")
+	case b.leaving != nil:
+		b.stoppedBy, b.leaving = b.leaving(), nil
 	}
-	return 0, io.EOF
+	if b.stoppedBy != nil {
+		return 0, b.stoppedBy
+	}
+	n := copy(p, b.data[b.taken:])
+	b.taken += n
+	return n, nil
+}
+
+// Close does nothing, since a transport may close a body before it tries another connection.
+func (b *body) Close() error { return nil }
+
+// withdraw keeps what is left of the body from the transport, which may still be
+// reading. It reports whether anything was left, and the error of leaving.
+func (b *body) withdraw() (incomplete bool, stoppedBy error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.withdrawn = true
+	return b.taken < len(b.data), b.stoppedBy
 }

@@ -8,32 +8,32 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"mcptask/internal/secret"
 )
 
 // refusal reads a response that is no success, and closes it.
-func (e *Endpoint) refusal(resp *http.Response) *Error {
+func (e *Endpoint) refusal(req *http.Request, resp *http.Response) *Error {
 	// The status is the answer: a body that stalls is not waited for.
 	stalled := time.AfterFunc(time.Second, func() { resp.Body.Close() })
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 	stalled.Stop()
 	resp.Body.Close()
 	resp.Body = http.NoBody
+	addCookieSecrets(req)
 	e.Trace.received(resp.StatusCode, resp.Header, body)
 
 	refusal := &Error{Status: resp.StatusCode, Page: isPage(resp, body), RetryAfter: retryAfter(resp.Header)}
-	if f, err := Decode(body); err == nil && f.Error != nil {
+	f, _ := Decode(body) // Any other body is an empty frame.
+	if f.Error != nil {
 		refusal.RPC = ParseError(f.Error)
 	} else if !refusal.Page {
-		refusal.Body = strings.ToValidUTF8(strings.TrimSpace(string(body[:min(len(body), 200)])), "")
+		text := secret.Mask(string(body))
+		refusal.Body = strings.ToValidUTF8(strings.TrimSpace(text[:min(len(text), 200)]), "")
 	}
-	switch resp.StatusCode {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		refusal.Unsent = true
-	case http.StatusTooManyRequests:
-		refusal.Unsent = true
-		if refusal.RetryAfter <= 0 {
-			refusal.RetryAfter = throttlePause
-		}
+	refusal.Unsent, refusal.Permanent = turnsAway(resp.StatusCode, f.Version != "" && f.ID != nil)
+	if resp.StatusCode == http.StatusTooManyRequests && refusal.RetryAfter <= 0 {
+		refusal.RetryAfter = throttlePause
 	}
 	e.hold(refusal)
 	return refusal

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,16 +15,14 @@ import (
 
 // Stream is a conversation of newline-delimited frames.
 type Stream struct {
-	pipe   io.ReadWriteCloser
-	handle Handler
-	trace  *Trace
-	outbox chan outgoing
-	dead   chan struct{}
-	err    error // why it is dead
-	loops  sync.WaitGroup
-
-	mu      sync.Mutex
-	pending map[int64]*pendingCall
+	pipe    io.ReadWriteCloser
+	handle  Handler
+	trace   *Trace
+	outbox  chan outgoing
+	dead    chan struct{}
+	err     error // why it is dead
+	loops   sync.WaitGroup
+	pending pendingCalls
 }
 
 type outgoing struct {
@@ -33,16 +30,11 @@ type outgoing struct {
 	written chan error
 }
 
-type pendingCall struct {
-	method string
-	reply  chan Frame
-}
-
 // NewStream starts a conversation on pipe, which it will close.
 func NewStream(pipe io.ReadWriteCloser, handle Handler, trace *Trace) *Stream {
 	s := &Stream{
 		pipe: pipe, handle: handle, trace: trace,
-		outbox: make(chan outgoing), dead: make(chan struct{}), pending: map[int64]*pendingCall{},
+		outbox: make(chan outgoing), dead: make(chan struct{}),
 	}
 	s.loops.Go(s.read)
 	s.loops.Go(s.write)
@@ -65,34 +57,17 @@ func (s *Stream) Call(ctx context.Context, r *Request) (jsonx.View, error) {
 		err = r.Leaving()
 	}
 	if err != nil {
-		return nil, &Error{Err: err, Unsent: true, Permanent: true}
+		return nil, &Error{Err: err, Unsent: true, Permanent: !isOutOfDescriptors(err)}
 	}
-	call := &pendingCall{method: r.Method, reply: make(chan Frame, 1)}
-	s.mu.Lock()
-	s.pending[r.ID] = call
-	s.mu.Unlock()
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.pending, r.ID)
-	}()
+	reply := s.pending.add(r)
+	defer s.pending.remove(r)
 
 	ctx, _, stop := r.watchdog(ctx)
 	defer stop()
 	if _, err := s.enqueue(ctx, line); err != nil {
 		return nil, err
 	}
-	select {
-	case f := <-call.reply:
-		return f.outcome()
-	case <-ctx.Done():
-		return nil, &Error{Err: context.Cause(ctx)}
-	case <-s.dead:
-		if len(call.reply) > 0 {
-			return (<-call.reply).outcome()
-		}
-		return nil, &Error{Err: s.err}
-	}
+	return awaitReply(ctx, reply, s.dead, &s.err)
 }
 
 // Await implements [Conn].
@@ -154,38 +129,22 @@ func (s *Stream) write() {
 
 func (s *Stream) read() {
 	defer close(s.dead)
-	s.err = ReadFrames(s.pipe, func(f Frame, line []byte) error {
+	s.err = ReadOutput(s.pipe, func(f Frame, line []byte) error {
 		if f.Method == ExitMethod {
 			return errors.New(f.Params.Text())
 		}
-		s.trace.received(0, nil, line)
+		if f.Unreadable == "" {
+			s.trace.received(0, nil, line)
+		}
 		if f.Method != "" {
 			s.handle(f, nil)
 		} else {
-			s.deliver(f)
+			s.pending.deliver(f)
 		}
 		return nil
-	})
+	}, s.trace.skipped)
 	if errors.Is(s.err, io.EOF) {
 		s.err = errors.New("the server closed its output")
-	}
-}
-
-func (s *Stream) deliver(f Frame) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	call := s.pending[f.requestID()]
-	if f.ID == nil && f.Error != nil && len(s.pending) == 1 {
-		// An error with no id may also be about a notification, so it is only
-		// believed of the probe, or where it says that a line was unreadable.
-		for _, only := range s.pending {
-			if only.method == "server/discover" || ParseError(f.Error).Code == jsonrpc.CodeParseError {
-				call = only
-			}
-		}
-	}
-	if call != nil && len(call.reply) == 0 {
-		call.reply <- f
 	}
 }
 
@@ -196,9 +155,7 @@ func Cancellation(id jsonx.View) Frame {
 
 // CancelledID is the id of the request that a [Cancellation] withdraws.
 func CancelledID(f Frame) jsonx.View {
-	var params struct{ RequestID jsonx.View }
-	_ = json.Unmarshal(f.Params, &params) // what cannot be read withdraws nothing
-	return params.RequestID
+	return jsonx.Pick[struct{ RequestID jsonx.View }](f.Params).RequestID
 }
 
 // RawID returns the request's id as it is written in a frame.

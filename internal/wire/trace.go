@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mcptask/internal/jsonx"
+	"mcptask/internal/secret"
 )
 
 // A Trace writes what crosses the wire as JSON Lines. A nil Trace writes nothing.
@@ -43,21 +44,27 @@ func (t *Trace) received(status int, header http.Header, data []byte) {
 	t.write(traceLine{Direction: "receive", Status: status}, header, data)
 }
 
+func (t *Trace) skipped(text []byte) {
+	if t != nil {
+		t.write(traceLine{Direction: "receive", Text: secret.Mask(string(text))}, nil, nil)
+	}
+}
+
 func (t *Trace) write(line traceLine, header http.Header, data []byte) {
 	if t == nil {
 		return
 	}
 	line.Time, line.Headers = time.Now().UTC(), map[string]string{}
 	for name, values := range header {
-		line.Headers[name] = "***"
+		line.Headers[name] = secret.Hidden
 		if isPublic(name) {
-			line.Headers[name] = strings.Join(values, ", ")
+			line.Headers[name] = secret.Mask(strings.Join(values, ", "))
 		}
 	}
-	if json.Valid(data) {
-		line.Frame = data
-	} else {
-		line.Text = string(data)
+	if jsonx.Check(data) == nil {
+		line.Frame = secret.MaskJSON(data)
+	} else if len(data) > 0 {
+		line.Text = secret.Mask(string(data))
 	}
 	if text, err := jsonx.Marshal(line); err == nil {
 		t.mu.Lock()

@@ -1,11 +1,12 @@
-// Package wire carries JSON-RPC frames over Streamable HTTP and byte streams.
+// Package wire carries JSON-RPC frames over Streamable HTTP, HTTP+SSE and byte streams.
 // It never sends a request twice unless the server turned it away unread, and
-// each error says whether the request left.
+// each error says whether the request left. No error or trace holds a known secret.
 package wire
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -45,6 +46,8 @@ type Request struct {
 	Timeout time.Duration // none if zero
 	Cursor  Cursor
 	Owner   string // the caller's label, for frames that come by way of this request
+	// Jar, if set, is used in place of the conversation's cookies.
+	Jar *Jar
 	// Leaving, if set, is called at the last moment before the request leaves,
 	// and may be called again. Its error keeps the request from leaving.
 	Leaving func() error
@@ -59,6 +62,14 @@ func NewID() int64 {
 
 var lastID atomic.Int64
 
+func (r *Request) payload() (payload, error) {
+	data, err := r.encode()
+	if err != nil {
+		return payload{}, &Error{Err: err, Unsent: true, Permanent: true}
+	}
+	return payload{data: data, leaving: r.Leaving, isCall: r.Method == "tools/call"}, nil
+}
+
 func (r *Request) encode() ([]byte, error) {
 	id, err := jsonrpc.MakeID(float64(r.ID))
 	if err != nil {
@@ -67,8 +78,12 @@ func (r *Request) encode() ([]byte, error) {
 	return jsonrpc.EncodeMessage(&jsonrpc.Request{ID: id, Method: r.Method, Params: r.Params})
 }
 
-// A Cursor is the id of the last event seen on a stream.
-type Cursor struct{ id atomic.Pointer[string] }
+// A Cursor is what outlasts one connection of an event stream: the id of the last
+// event, and the pause that the server wants before a reconnection.
+type Cursor struct {
+	id    atomic.Pointer[string]
+	retry atomic.Int64 // a time.Duration; zero if the server has named none
+}
 
 // Set moves the cursor.
 func (c *Cursor) Set(id string) { c.id.Store(&id) }
@@ -89,13 +104,30 @@ type Frame struct {
 	Params  jsonx.View `json:"params,omitempty"`
 	Result  jsonx.View `json:"result,omitempty"`
 	Error   jsonx.View `json:"error,omitempty"`
+	// Unreadable is our own member. It says why this frame stands in for the server's reply.
+	Unreadable string `json:"mcptaskUnreadable,omitempty"`
 }
 
 // Decode parses one frame.
 func Decode(data []byte) (Frame, error) {
-	var f Frame
-	err := json.Unmarshal(data, &f)
-	return f, err
+	if !jsonx.IsObject(data) {
+		return Frame{}, errNoObject
+	}
+	if err := jsonx.Check(data); err != nil {
+		return Frame{}, err
+	}
+	return pickFrame(data), nil
+}
+
+var errNoObject = errors.New("it is no JSON object")
+
+// pickFrame reads the members of a frame without checking them.
+func pickFrame(data []byte) Frame {
+	f := jsonx.Pick[struct{ JSONRPC, ID, Method, Params, Result, Error, McptaskUnreadable jsonx.View }](data)
+	return Frame{
+		Version: f.JSONRPC.Text(), ID: f.ID, Method: f.Method.Text(), Params: f.Params,
+		Result: f.Result, Error: f.Error, Unreadable: f.McptaskUnreadable.Text(),
+	}
 }
 
 // Encode returns the frame as one line, without the line break.
@@ -112,6 +144,9 @@ func (f Frame) requestID() int64 {
 
 // outcome turns a reply into what Call returns.
 func (f Frame) outcome() (jsonx.View, error) {
+	if f.Unreadable != "" {
+		return nil, &Error{Err: errors.New(f.Unreadable), Permanent: exceedsLimit(f.Unreadable)}
+	}
 	if f.Error != nil {
 		return nil, &Error{RPC: ParseError(f.Error)}
 	}

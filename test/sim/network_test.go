@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"syscall"
@@ -51,7 +52,8 @@ func (n network) RoundTrip(req *http.Request) (*http.Response, error) {
 	f := n.fault(r)
 	n.logf("sends %s %s", r.name(), f)
 	if f == refused {
-		return nil, syscall.ECONNREFUSED
+		httptrace.ContextClientTrace(ctx).GetConn(req.URL.Host)
+		return nil, &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
 	}
 	httptrace.ContextClientTrace(ctx).GotConn(httptrace.GotConnInfo{})
 	if r.submits() {
