@@ -200,3 +200,10 @@ func FuzzTable(f *testing.F) {
 		}
 	})
 }
+
+func TestSeparateAccentsAreSentAsTheyAreWithAWarning(t *testing.T) {
+	b, warnings, err := readWith(orderSchema, "", "name\ncafe\u0301")
+	if err != nil || string(b.Rows[0].Arguments) != "{\"name\":\"cafe\u0301\"}" || len(warnings) != 1 || !strings.Contains(warnings[0], "line 2, column 1") {
+		t.Errorf("got %+v, %q and %v", b, warnings, err)
+	}
+}
