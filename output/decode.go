@@ -1,71 +1,78 @@
 package output
 
 import (
+	"bytes"
 	"encoding/json"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"mcptask/internal/jsonx"
 )
 
-const (
-	largeValue = 1 << 20
-	// maxSplitDepth bounds the work, since each split scans its text again.
-	maxSplitDepth = 6
-)
+// decoders are reused, since a filter may decode a million rows one by one.
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
-// decode turns JSON into the values that gojq takes. The decoder that keeps
-// digits buffers its whole input, so a large value is taken apart in place.
-func decode(text []byte, depth int) (any, error) {
-	if text = skipSpace(text); len(text) >= largeValue && depth < maxSplitDepth {
-		switch text[0] {
-		case '"':
-			var s string
-			err := json.Unmarshal(text, &s)
-			return s, err
-		case '[':
-			return decodeArray(text, depth)
-		case '{':
-			return decodeObject(text, depth)
-		}
-	}
-	var v any
-	err := jsonx.Unmarshal(text, &v)
-	return v, err
-}
-
-// decodeMember is decode for a place where empty text stands for null.
-func decodeMember(text []byte, depth int) (any, error) {
+// decode turns JSON into the values that gojq takes, in one pass over the text
+// in place. Numbers keep their digits, and empty text is null.
+func decode(text []byte) (any, error) {
 	if len(text) == 0 {
 		return nil, nil
 	}
-	return decode(text, depth)
+	d := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(d)
+	d.Reset(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return decodeNext(d)
 }
 
-func decodeArray(text []byte, depth int) ([]any, error) {
-	var parts []jsonx.View
-	err := json.Unmarshal(text, &parts)
+func decodeNext(d *jsontext.Decoder) (any, error) {
+	switch d.PeekKind() {
+	case '[':
+		return decodeArray(d)
+	case '{':
+		return decodeObject(d)
+	}
+	text, err := d.ReadValue()
 	if err != nil {
 		return nil, err
 	}
-	array := make([]any, len(parts))
-	for i, part := range parts {
-		if array[i], err = decodeMember(part, depth+1); err != nil {
-			return nil, err
-		}
+	switch text.Kind() {
+	case '"':
+		return jsonx.View(text).Text(), nil
+	case 'n':
+		return nil, nil
+	case 't', 'f':
+		return text.Kind() == 't', nil
 	}
-	return array, nil
+	return json.Number(text), nil
 }
 
-func decodeObject(text []byte, depth int) (map[string]any, error) {
-	var parts map[string]jsonx.View
-	err := json.Unmarshal(text, &parts)
-	if err != nil {
-		return nil, err
+func decodeArray(d *jsontext.Decoder) ([]any, error) {
+	array := []any{}
+	_, err := d.ReadToken()
+	for err == nil && d.PeekKind() != ']' {
+		var element any
+		element, err = decodeNext(d)
+		array = append(array, element)
 	}
-	object := make(map[string]any, len(parts))
-	for name, part := range parts {
-		if object[name], err = decodeMember(part, depth+1); err != nil {
-			return nil, err
+	if err == nil {
+		_, err = d.ReadToken()
+	}
+	return array, err
+}
+
+func decodeObject(d *jsontext.Decoder) (map[string]any, error) {
+	object := map[string]any{}
+	_, err := d.ReadToken()
+	for err == nil && d.PeekKind() != '}' {
+		var quoted jsontext.Value
+		if quoted, err = d.ReadValue(); err == nil {
+			name := jsonx.View(quoted).Text()
+			object[name], err = decodeNext(d)
 		}
 	}
-	return object, nil
+	if err == nil {
+		_, err = d.ReadToken()
+	}
+	return object, err
 }

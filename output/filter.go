@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/itchyny/gojq"
@@ -24,8 +25,11 @@ type Filter struct {
 	// fields are the only members of an input object that the expression can
 	// see; nil if that is not known.
 	fields   []string
-	shortcut *shortcut // nil if there is none
 	identity bool
+	// first, if not nil, is the step of a path that the expression starts with,
+	// and rest returns what follows it.
+	first *step
+	rest  func() (*Filter, error)
 }
 
 // Compile compiles a jq expression, in which env and $ENV are the process's
@@ -49,20 +53,28 @@ func compile(query *gojq.Query) (*Filter, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bad jq expression: %w", err)
 	}
-	return &Filter{code: code, fields: visibleFields(query), shortcut: findShortcut(query), identity: isIdentity(query)}, nil
+	first, rest := splitQuery(query)
+	return &Filter{
+		code: code, fields: visibleFields(query), identity: isIdentity(query),
+		first: first, rest: sync.OnceValues(func() (*Filter, error) { return compile(rest) }),
+	}, nil
 }
 
 // Run applies the filter to one JSON value and returns what it yields, as
 // JSON. It fails when ctx ends, and past a million results.
 func (f *Filter) Run(ctx context.Context, input []byte) ([]json.RawMessage, error) {
+	if err := jsonx.Check(input); err != nil && len(skipSpace(input)) > 0 {
+		return nil, fmt.Errorf("jq: reading the input: %w", err)
+	}
 	var results []json.RawMessage
 	err := f.runText(ctx, input, func(v any) error {
 		if len(results) == maxResults {
 			return fmt.Errorf("jq: more than %d results", maxResults)
 		}
-		text, err := marshalResult(v)
+		var text []byte
+		writeResult(v, func(tokens []byte) { text = append(text, tokens...) })
 		results = append(results, text)
-		return err
+		return nil
 	})
 	if unlessHalted(err) != nil {
 		return nil, err
@@ -70,7 +82,7 @@ func (f *Filter) Run(ctx context.Context, input []byte) ([]json.RawMessage, erro
 	return results, nil
 }
 
-// errHalted carries jq's halt out of a shortcut.
+// errHalted carries jq's halt out of the steps of a path.
 var errHalted = errors.New("halted")
 
 func unlessHalted(err error) error {
@@ -80,50 +92,52 @@ func unlessHalted(err error) error {
 	return err
 }
 
-// runText emits decoded values, or a large one as a [jsonx.View]. Empty text is null.
+// runText emits decoded values, or a part of the text as a [jsonx.View]. The text
+// is valid, or empty for null.
 func (f *Filter) runText(ctx context.Context, text []byte, emit func(any) error) error {
-	if text = skipSpace(text); len(text) >= largeValue && text[0] != '"' {
-		if f.identity {
-			return emit(jsonx.View(text))
-		}
-		if f.shortcut != nil {
-			if parts, ok := f.shortcut.first(text); ok {
-				return f.runRest(ctx, parts, emit)
+	text = skipSpace(text)
+	switch {
+	case ctx.Err() != nil:
+		return fmt.Errorf("jq: %w", ctx.Err())
+	case len(text) == 0:
+	case f.identity && text[0] != '"':
+		return emit(jsonx.View(text))
+	case f.first != nil && text[0] == f.first.opening:
+		for part := range f.first.parts(text) {
+			if err := f.runRest(ctx, part, emit); err != nil {
+				return err
 			}
 		}
+		return nil
 	}
-	input, err := decodeMember(text, 0)
+	input, err := decode(text)
 	if err != nil {
 		return fmt.Errorf("jq: reading the input: %w", err)
 	}
 	return f.run(ctx, input, emit)
 }
 
-func (f *Filter) runRest(ctx context.Context, parts []jsonx.View, emit func(any) error) error {
-	rest, err := f.shortcut.rest()
-	for i := 0; i < len(parts) && err == nil; i++ {
-		err = rest.runText(ctx, parts[i], emit)
+func (f *Filter) runRest(ctx context.Context, part []byte, emit func(any) error) error {
+	rest, err := f.rest()
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-func marshalResult(v any) ([]byte, error) {
-	if text, ok := v.(jsonx.View); ok {
-		return text, nil
-	}
-	return gojq.Marshal(v)
+	return rest.runText(ctx, part, emit)
 }
 
 func (f *Filter) runObject(ctx context.Context, object Object, emit func(any) error) error {
+	if f.identity {
+		return emit(object)
+	}
 	input := make(map[string]any, len(object))
 	for _, field := range object {
 		if f.fields != nil && !slices.Contains(f.fields, field.Name) {
 			continue
 		}
-		if len(f.fields) == 1 && f.shortcut != nil && len(field.Value) >= largeValue {
-			return f.runRest(ctx, []jsonx.View{jsonx.View(field.Value)}, emit)
+		if len(f.fields) == 1 && f.first != nil {
+			return f.runRest(ctx, field.Value, emit)
 		}
-		value, err := decodeMember(field.Value, 0)
+		value, err := decode(field.Value)
 		if err != nil {
 			return fmt.Errorf("jq: reading %q: %w", field.Name, err)
 		}

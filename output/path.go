@@ -1,39 +1,27 @@
 package output
 
 import (
-	"encoding/json"
+	"iter"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/itchyny/gojq"
 
 	"mcptask/internal/jsonx"
 )
 
-// Decoded for jq, many small values take nearly twenty times their size. So the
-// path that an expression starts with is followed through a large value's text,
-// and only what it leads to is decoded.
+// gojq takes only decoded values, and many small ones take nearly twenty times
+// their size. So the path that an expression starts with is followed through the
+// text, and only what it leads to is decoded.
 
-// A step yields parts of a JSON text. It reports false if the text is not of
-// the type that it takes, and jq must say what that means.
-type step func(text []byte) (parts []jsonx.View, ok bool)
-
-// A shortcut is an expression split into its first step and the rest.
-type shortcut struct {
-	first step
-	rest  func() (*Filter, error)
+// A step is one part of such a path.
+type step struct {
+	opening byte // of the values that it takes; jq must say what it means for any other
+	parts   func(text []byte) iter.Seq[jsonx.View]
 }
 
-func findShortcut(q *gojq.Query) *shortcut {
-	first, rest := splitQuery(q)
-	if first == nil {
-		return nil
-	}
-	return &shortcut{first, sync.OnceValues(func() (*Filter, error) { return compile(rest) })}
-}
-
-func splitQuery(q *gojq.Query) (first step, rest *gojq.Query) {
+// splitQuery returns the step that q starts with and the rest of q, or nil.
+func splitQuery(q *gojq.Query) (first *step, rest *gojq.Query) {
 	switch {
 	case len(q.FuncDefs) > 0 || len(q.Patterns) > 0:
 	case q.Op == gojq.OpPipe && isIdentity(q.Left):
@@ -42,9 +30,10 @@ func splitQuery(q *gojq.Query) (first step, rest *gojq.Query) {
 		first, rest = splitQuery(q.Left)
 		return first, &gojq.Query{Left: rest, Op: gojq.OpPipe, Right: q.Right}
 	case q.String() == "length":
-		return count, pathQuery(nil)
+		return &step{'[', one(count)}, pathQuery(nil)
 	case q.Term != nil:
-		if path := constantPath(q.Term); len(path) > 0 && !slices.ContainsFunc(path, func(s *gojq.Suffix) bool { return s.Optional }) {
+		path := constantPath(q.Term)
+		if len(path) > 0 && !slices.ContainsFunc(path, func(s *gojq.Suffix) bool { return s.Optional }) {
 			return stepOf(path[0]), pathQuery(path[1:])
 		}
 	}
@@ -90,33 +79,47 @@ func position(i *gojq.Index) int {
 	return n
 }
 
-func stepOf(s *gojq.Suffix) step {
+func stepOf(s *gojq.Suffix) *step {
 	switch {
 	case s.Iter:
-		return elements
+		return &step{'[', jsonx.Elements}
 	case s.Index.Name != "":
-		return func(text []byte) ([]jsonx.View, bool) {
-			var members map[string]jsonx.View
-			ok := text[0] == '{' && json.Unmarshal(text, &members) == nil
-			return []jsonx.View{members[s.Index.Name]}, ok
-		}
+		return &step{'{', one(func(text []byte) jsonx.View { return member(text, s.Index.Name) })}
 	}
-	return func(text []byte) ([]jsonx.View, bool) {
-		all, ok := elements(text)
-		if n := position(s.Index); n < len(all) {
-			return all[n : n+1], ok
-		}
-		return []jsonx.View{nil}, ok
+	n := position(s.Index)
+	return &step{'[', one(func(text []byte) jsonx.View { return element(text, n) })}
+}
+
+// one is for a step that always leads to a single part.
+func one(part func(text []byte) jsonx.View) func([]byte) iter.Seq[jsonx.View] {
+	return func(text []byte) iter.Seq[jsonx.View] {
+		return func(yield func(jsonx.View) bool) { yield(part(text)) }
 	}
 }
 
-func elements(text []byte) ([]jsonx.View, bool) {
-	var all []jsonx.View
-	ok := text[0] == '[' && json.Unmarshal(text, &all) == nil
-	return all, ok
+func member(object []byte, wanted string) (last jsonx.View) {
+	for name, value := range jsonx.Members(object) {
+		if name == wanted {
+			last = value
+		}
+	}
+	return last
 }
 
-func count(text []byte) ([]jsonx.View, bool) {
-	all, ok := elements(text)
-	return []jsonx.View{strconv.AppendInt(nil, int64(len(all)), 10)}, ok
+func element(array []byte, n int) jsonx.View {
+	for value := range jsonx.Elements(array) {
+		if n == 0 {
+			return value
+		}
+		n--
+	}
+	return nil
+}
+
+func count(array []byte) jsonx.View {
+	var n int64
+	for range jsonx.Elements(array) {
+		n++
+	}
+	return strconv.AppendInt(nil, n, 10)
 }

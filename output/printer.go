@@ -16,8 +16,7 @@ const bufferSize = 64 << 10
 // Options say how a [Printer] writes. The zero value gives plain JSON Lines.
 type Options struct {
 	// Filter, if set, is applied to each value. Strings that it yields are
-	// printed as text, without quotes. The order of its objects' keys is not
-	// to be relied on.
+	// printed as text, without quotes. The keys of its objects are sorted.
 	Filter *Filter
 	// Indent spreads JSON over lines, and Color adds ANSI colours to it.
 	Indent, Color bool
@@ -90,11 +89,7 @@ func (e *encoder) result(v any) error {
 	if s, ok := v.(string); ok {
 		e.rawString(s)
 	} else {
-		text, err := marshalResult(v)
-		if err != nil {
-			return err
-		}
-		e.value(text)
+		writeResult(v, e.write)
 	}
 	_, err := e.w.Write(nil) // The writer keeps its first error.
 	return err

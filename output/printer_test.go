@@ -102,10 +102,11 @@ func TestLargeValuesDecodeLikeSmallOnes(t *testing.T) {
 	if err := jsonx.Unmarshal(text, &want); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := decode(text, 0); err != nil || !reflect.DeepEqual(got, want) {
+	if got, err := decode(text); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("the values differ; error %v", err)
 	}
-	for expr, want := range map[string]string{".a": string(text), ".a | length": "2", ".a.none": "null", ".b": "null"} {
+	sorted, _ := jsonx.Marshal(want)
+	for expr, want := range map[string]string{".a": string(sorted), ".a | length": "2", ".a.none": "null", ".b": "null"} {
 		if got := printed(t, Options{Filter: mustCompile(t, expr)}, Object{{"a", text}}); got != want+"\n" {
 			t.Errorf("%s: got %.40s", expr, got)
 		}

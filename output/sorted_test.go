@@ -1,0 +1,65 @@
+package output
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/itchyny/gojq"
+
+	"mcptask/internal/jsonx"
+)
+
+// largeValue is a size at which nothing may be copied or buffered whole.
+const largeValue = 1 << 20
+
+func TestKeysHaveOneOrderAtAnySize(t *testing.T) {
+	for _, options := range []Options{{}, {Indent: true, Color: true}} {
+		for _, expr := range []string{".", ".data", ".data.rows", ".data.rows[]", "[.data]"} {
+			options.Filter = mustCompile(t, expr)
+			printedWith := func(size int) string {
+				pad := strings.Repeat("x", size)
+				data := `{"z":1.50,"rows":[{"b":"\u00e9\/","pad":"<` + pad + `>","a":{ }},[ ]],"a":null}`
+				return strings.Replace(printed(t, options, Object{{"id", []byte(`1`)}, {"data", []byte(data)}}), "<"+pad+">", "", 1)
+			}
+			if small, large := printedWith(1), printedWith(largeValue); small != large {
+				t.Errorf("%s gives %s, and on a large value %s", expr, small, large)
+			}
+		}
+	}
+}
+
+// FuzzFilterShortcuts holds the work that is done on text to what gojq does with decoded values.
+func FuzzFilterShortcuts(f *testing.F) {
+	for _, seed := range []string{
+		`{"b":[1.0,{"a":2,"a":3}],"a":{"é":"\u007f\u2028\/\\u","\n":[]}}`, ` [ {"a" : [ null ]} , "x" ] `, "\"\xff\x7f\"", `1e400`,
+		strings.Repeat(`{"b":0,"a":[`, maxSortDepth) + strings.Repeat(`]}`, maxSortDepth),
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var input any
+		if !json.Valid(text) || jsonx.Unmarshal(text, &input) != nil {
+			return
+		}
+		for _, expr := range []string{".", ".a", ".[]", ".[0].a", ".b[1].a", ".b | length", "[.]"} {
+			filter := mustCompile(t, expr)
+			var want []json.RawMessage
+			wantErr := filter.run(t.Context(), input, func(v any) error {
+				result, err := gojq.Marshal(v)
+				want = append(want, result)
+				return err
+			})
+			got, err := filter.Run(t.Context(), text)
+			if (err != nil) != (wantErr != nil) || err == nil && len(got) != len(want) {
+				t.Fatalf("%s gives %s, %v; want %s, %v", expr, got, err, want, wantErr)
+			}
+			for i := range got {
+				if !bytes.Equal(got[i], want[i]) {
+					t.Fatalf("%s gives %s, want %s", expr, got[i], want[i])
+				}
+			}
+		}
+	})
+}
