@@ -50,11 +50,12 @@ func OneLine(data []byte) []byte {
 	if bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(data, '\r') < 0 {
 		return data
 	}
-	buf := bytes.NewBuffer(make([]byte, 0, len(data)))
-	if err := json.Compact(buf, data); err != nil {
+	compact, err := jsontext.AppendFormat(make([]byte, 0, len(data)), data,
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
+	if err != nil {
 		return data
 	}
-	return buf.Bytes()
+	return compact
 }
 
 // View is a [json.RawMessage] that shares the bytes given to [json.Unmarshal],

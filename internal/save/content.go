@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 
 	"mcptask/internal/jsonx"
@@ -27,21 +28,21 @@ type resource struct {
 	Text, Blob    jsonx.View
 }
 
-// parseBlocks returns the content that it could read, also with an error.
-func parseBlocks(result json.RawMessage) ([]block, error) {
-	var r struct{ Content jsonx.View }
-	if !jsonx.IsObject(result) {
-		return nil, nil
+// fileBlocks yields the blocks of a result that carry or link to a file. With an
+// error, a block has what could be read of it.
+func fileBlocks(result json.RawMessage) iter.Seq2[block, error] {
+	return func(yield func(block, error) bool) {
+		for text := range jsonx.Elements(jsonx.Pick[struct{ Content jsonx.View }](result).Content) {
+			switch jsonx.Pick[struct{ Type jsonx.View }](text).Type.Text() {
+			case "image", "audio", "resource", "resource_link":
+				var b block
+				err := json.Unmarshal(text, &b)
+				if !yield(b, err) {
+					return
+				}
+			}
+		}
 	}
-	err := json.Unmarshal(result, &r)
-	var blocks []block
-	if bytes.HasPrefix(r.Content, []byte("[")) { // a job's result may use the name for anything
-		err = json.Unmarshal(r.Content, &blocks)
-	}
-	if err != nil {
-		err = fmt.Errorf("reading the result's content: %w", err)
-	}
-	return blocks, err
 }
 
 // saveBlock returns the names of the files that it wrote.

@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 )
 
 // An Artifact is a file that a job made. Only URL is required; a Size of zero
@@ -58,26 +57,33 @@ func Prepare(dir string) error {
 // tool's result, and then the artifacts. One failure does not stop the rest:
 // the paths of the files that were saved are returned with any error.
 func (s *Saver) Save(ctx context.Context, result json.RawMessage, artifacts []Artifact) (paths []string, err error) {
-	blocks, err := parseBlocks(result)
-	errs := []error{err}
 	dir, err := openFolder(s.Dir)
 	if err != nil {
 		return nil, err
 	}
 	defer dir.root.Close()
 
+	var errs []error
+	saved := map[string]bool{}
 	keep := func(names []string, err error) {
 		errs = append(errs, err)
 		for _, name := range names {
-			if path := filepath.Join(s.Dir, name); !slices.Contains(paths, path) {
-				paths = append(paths, path)
+			if !saved[name] {
+				saved[name] = true
+				paths = append(paths, filepath.Join(s.Dir, name))
 			}
 		}
 	}
-	for _, b := range blocks {
+	isArtifact := map[string]bool{}
+	for _, a := range artifacts {
+		isArtifact[a.URL] = true
+	}
+	for b, err := range fileBlocks(result) {
+		if err != nil {
+			errs = append(errs, fmt.Errorf("reading the result's content: %w", err))
+		}
 		// A link to an artifact is left to the artifact, which may have a checksum.
-		isArtifact := slices.ContainsFunc(artifacts, func(a Artifact) bool { return a.URL == b.URI })
-		if ctx.Err() == nil && (b.Type != "resource_link" || !isArtifact) {
+		if ctx.Err() == nil && (b.Type != "resource_link" || !isArtifact[b.URI]) {
 			keep(s.saveBlock(ctx, dir, b))
 		}
 	}
