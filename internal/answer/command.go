@@ -6,18 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"time"
 
 	"github.com/kballard/go-shellquote"
 
-	"mcptask/internal/textfile"
-)
-
-const (
-	maxCommandOutput = 16 << 20
-	// pipeGrace is how long the command's children may hold its output open
-	// once it has ended.
-	pipeGrace = time.Second
+	"mcptask/internal/subprocess"
 )
 
 // commandSource answers by --answer-cmd.
@@ -41,40 +33,14 @@ func commandSource(o Options) (source, error) {
 }
 
 func runCommand(ctx context.Context, o Options, words []string, input []byte) ([]byte, error) {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	stdout := &boundedBuffer{overflow: stop}
-
-	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(input, '\n')), stdout, o.Stderr
-	cmd.Env, cmd.WaitDelay = o.Env, pipeGrace
-	if o.Terminal != nil && o.Terminal.attended() {
-		defer o.Terminal.pause()() // the command may talk to the user
-	} else {
-		killWithChildren(cmd)
+	command := subprocess.Command{Words: words, Env: o.Env, Stdin: bytes.NewReader(append(input, '\n')), Stderr: o.Stderr}
+	command.OnTerminal = o.Terminal != nil && o.Terminal.attended()
+	if command.OnTerminal {
+		defer o.Terminal.pause()()
 	}
-
-	err := cmd.Run()
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	text, err := subprocess.Output(ctx, command)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", words[0], err)
 	}
-	return textfile.ReadAll(&stdout.buf, "the command's output")
-}
-
-// A boundedBuffer collects up to maxCommandOutput bytes.
-type boundedBuffer struct {
-	buf      bytes.Buffer
-	overflow func(error)
-}
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if b.buf.Len()+len(p) > maxCommandOutput {
-		err := fmt.Errorf("its output is larger than the limit of %d MiB", maxCommandOutput>>20)
-		b.overflow(err)
-		return 0, err
-	}
-	return b.buf.Write(p)
+	return text, nil
 }

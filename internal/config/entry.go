@@ -1,15 +1,12 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/tailscale/hujson"
 )
 
@@ -18,20 +15,47 @@ const (
 	transportStdio = "stdio"
 )
 
-// An entry is one server of a config file, as it was written. Fields that only
-// an editor knows are ignored.
+// An entry is one server of a config file, as it was written.
 type entry struct {
 	file     *file
 	name     string
 	value    *hujson.Value
+	dialect  dialect
 	repeated bool
 }
 
-func (e entry) expanded() *fields {
-	return &fields{entry: e, vars: expander{project: e.file.project()}}
+// flatten lifts the fields that some clients nest: Zed's older form has them
+// under "command", and Cline's newer one under "transport".
+func flatten(v *hujson.Value) *hujson.Value {
+	if !isKind(v, '{') {
+		return v
+	}
+	var flat []hujson.ObjectMember
+	for _, m := range members(v) {
+		name := fold(memberName(&m))
+		if name != "command" && name != "transport" || !isKind(&m.Value, '{') {
+			flat = append(flat, m)
+			continue
+		}
+		for _, inner := range members(&m.Value) {
+			if name == "command" && fold(memberName(&inner)) == "path" {
+				inner.Name = m.Name
+			}
+			flat = append(flat, inner)
+		}
+	}
+	return &hujson.Value{StartOffset: v.StartOffset, Value: &hujson.Object{Members: flat}}
 }
 
-func (e entry) asWritten() *fields { return &fields{entry: e, verbatim: true} }
+func (e entry) expanded() *fields {
+	return &fields{entry: e, vars: expander{file: e.file, dialect: e.dialect}, read: map[*hujson.Value]bool{}}
+}
+
+func (e entry) asWritten() *fields {
+	f := e.expanded()
+	f.verbatim = true
+	return f
+}
 
 func (e entry) server() (Server, error) {
 	if problem := e.problem(); problem != "" {
@@ -47,32 +71,45 @@ func (e entry) server() (Server, error) {
 	}
 	s.Name, s.Display, s.File, s.Profile = e.name, e.name, e.file.path, f.profile()
 	s.Secrets = append(s.Secrets, f.vars.secrets...)
+	f.warnOfUnread(f.value, "")
+	s.Warnings = f.warnings
 	return s, f.err
 }
 
 // problem says what is wrong with the entry as a whole, if anything.
 func (e entry) problem() string {
 	f := e.asWritten()
+	hasTarget := f.has(f.urlField()) || f.has("command")
 	switch {
 	case e.repeated:
 		return "is defined twice"
 	case demoStyle(e.name) != "":
 		return "has the name of the built-in demo; rename it"
-	case e.value.Value.Kind() != '{':
+	case !isKind(e.value, '{'):
 		return `must be an object with a "url" or a "command"`
-	case strings.EqualFold(f.text("disabled"), "true"):
+	case strings.EqualFold(f.text("disabled"), "true"), strings.EqualFold(f.text("enabled"), "false"):
 		return "is disabled"
-	case !f.has("url") && !f.has("command"):
+	case !hasTarget && f.has("settings"):
+		return `is an extension that only its editor can start; it needs a "url" or a "command"`
+	case !hasTarget:
 		return `needs a "url" or a "command"`
 	}
 	return ""
 }
 
+// urlField returns the entry's name for its URL.
+func (f *fields) urlField() string {
+	if f.has("httpUrl") { // Gemini CLI prefers it to url
+		return "httpUrl"
+	}
+	return f.which("url", "serverUrl")
+}
+
 func (f *fields) transport() string {
 	switch strings.Join(nameWords(f.text("type")), "") {
-	case "stdio":
+	case "stdio", "local":
 		return transportStdio
-	case "http", "streamablehttp", "sse": // many servers marked sse speak both
+	case "http", "streamablehttp", "sse", "remote": // the server shows which transport it has
 		return transportHTTP
 	case "":
 	default:
@@ -82,89 +119,30 @@ func (f *fields) transport() string {
 	switch {
 	case f.has("url") && f.has("command"):
 		f.fail("type", errors.New(`is needed to choose between "url" and "command"`))
-	case f.has("url"):
-		return transportHTTP
 	case f.has("command"):
 		return transportStdio
+	case f.has(f.urlField()):
+		return transportHTTP
 	}
 	return ""
 }
 
-func (f *fields) httpServer() Server {
-	s, err := httpServer(strings.TrimSpace(f.text("url")))
-	if err != nil {
-		f.fail("url", err)
-	}
-	s.Header = http.Header{}
-	for _, p := range f.pairs("headers", checkHeader) {
-		value := strings.TrimSpace(p.value)
-		s.Header.Add(p.name, value)
-		s.Secrets = append(s.Secrets, withCredential(value)...)
-	}
-	return s
-}
-
-func (f *fields) stdioServer() Server {
-	argv := f.argv()
-	argv[0] = f.withHome("command", argv[0])
-	s := stdioServer(argv)
-
-	// Editors start a project's servers in the project's folder.
-	project := f.file.project()
-	base := cmp.Or(project, filepath.Dir(f.file.path))
-	s.Dir = cmp.Or(f.path("cwd", base), project)
-	if s.Dir != "" {
-		s.ID += "\ncwd " + filepath.Clean(s.Dir)
-	}
-	s.ID += f.envID()
-
+// environment returns the variables of the entry's envFile and env, and makes
+// them known to its other fields.
+func (f *fields) environment() []pair {
 	var env []pair
-	if path := f.path("envFile", base); path != "" {
+	if path := f.path("envFile", f.file.base()); path != "" {
 		var err error
 		if env, err = readEnvFile(path); err != nil {
 			f.fail("envFile", err)
 		}
 	}
-	for _, p := range append(env, f.pairs("env", checkVariable)...) {
-		s.Env = append(s.Env, p.name+"="+p.value)
-		s.Secrets = append(s.Secrets, redactValue(p.name, p.value).secrets...)
+	env = slices.Concat(env, f.pairs(f.which("env", "environment"), checkVariable))
+	f.vars.own = map[string]string{}
+	for _, p := range env {
+		f.vars.own[p.name] = p.value
 	}
-	return s
-}
-
-// argv returns at least one word.
-func (f *fields) argv() []string {
-	command, args := strings.TrimSpace(f.text("command")), f.list("args")
-	if command == "" {
-		f.fail("command", errors.New("is empty"))
-	}
-	// Cursor takes a whole command line here. A path with spaces is not one.
-	if first, _, spaced := strings.Cut(command, " "); spaced && !strings.ContainsAny(first, `/\`) {
-		words, err := shellquote.Split(command)
-		if err == nil {
-			return append(words, args...)
-		}
-		f.fail("command", err)
-	}
-	return append([]string{command}, args...)
-}
-
-// envID tells apart entries that run one command with other settings, as for
-// staging and production. It takes them as written, so that an inherited
-// ${PATH} does not make another server of the same entry.
-func (e entry) envID() string {
-	f := e.asWritten()
-	var lines []string
-	if path := f.text("envFile"); path != "" {
-		lines = append(lines, "\nenvFile "+path)
-	}
-	for _, p := range f.pairs("env", checkVariable) {
-		if r := redactValue(p.name, p.value); r.stable != mask {
-			lines = append(lines, "\nenv "+p.name+"="+r.stable)
-		}
-	}
-	slices.Sort(lines)
-	return strings.Join(lines, "")
+	return env
 }
 
 func (f *fields) profile() string {

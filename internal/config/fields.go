@@ -16,111 +16,169 @@ import (
 // place, so that the caller checks once.
 type fields struct {
 	entry
-	verbatim bool // leave ${VARS} as they are
+	verbatim bool // leave variables as they are
 	vars     expander
+	read     map[*hujson.Value]bool
+	warnings []string
 	err      error
 }
 
 type pair struct{ name, value string }
 
-func (f *fields) fail(field string, err error) {
-	f.failAt(cmp.Or(member(f.value, field), f.value), field, err)
+func (f *fields) fail(name string, err error) {
+	f.failAt(cmp.Or(field(f.value, name), f.value), name, err)
 }
 
-func (f *fields) failAt(v *hujson.Value, field string, err error) {
+func (f *fields) failAt(v *hujson.Value, name string, err error) {
 	if f.err == nil {
-		f.err = fmt.Errorf("%s: server %q: %s: %w", f.file.place(v), f.name, field, err)
+		f.err = fmt.Errorf("%s: server %q: %s: %w", f.file.place(v), f.name, name, err)
 	}
 }
 
-func (f *fields) has(field string) bool { return member(f.value, field) != nil }
+func (f *fields) warnAt(v *hujson.Value, format string, a ...any) {
+	f.warnings = append(f.warnings, fmt.Sprintf("%s: server %q: ", f.file.place(v), f.name)+fmt.Sprintf(format, a...))
+}
 
-func (f *fields) text(field string) string {
-	if v := member(f.value, field); v != nil {
-		return f.scalar(v, field)
+func (f *fields) has(name string) bool { return field(f.value, name) != nil }
+
+// which returns the first of several clients' names for a field that the entry
+// has, or else the very first.
+func (f *fields) which(names ...string) string {
+	for _, name := range names {
+		if f.has(name) {
+			return name
+		}
+	}
+	return names[0]
+}
+
+// take returns a field, or nil, and notes that it was read.
+func (f *fields) take(name string) *hujson.Value {
+	v := field(f.value, name)
+	f.read[v] = true
+	return v
+}
+
+func (f *fields) text(names ...string) string {
+	name := f.which(names...)
+	if v := f.take(name); v != nil {
+		return f.scalar(v, name)
 	}
 	return ""
 }
 
 // scalar takes numbers and booleans too: people write a port without quotes.
-func (f *fields) scalar(v *hujson.Value, field string) string {
+func (f *fields) scalar(v *hujson.Value, name string) string {
 	literal, ok := v.Value.(hujson.Literal)
 	switch {
 	case !ok || literal.Kind() == 'n':
-		f.failAt(v, field, errors.New("must be a string"))
+		f.failAt(v, name, errors.New("must be a string"))
 		return ""
 	case !utf8.Valid(literal):
-		f.failAt(v, field, errors.New("is not UTF-8; save the file as UTF-8"))
+		f.failAt(v, name, errors.New("is not UTF-8; save the file as UTF-8"))
 		return ""
 	case f.verbatim:
 		return literal.String()
 	}
 	text, err := f.vars.expand(literal.String())
 	if err != nil {
-		f.failAt(v, field, err)
+		f.failAt(v, name, err)
 	}
+	for _, variable := range f.vars.unset {
+		f.warnAt(v, "%s: %v, and is taken as empty", name, errNotSet(variable))
+	}
+	f.vars.unset = nil
 	return text
 }
 
-func (f *fields) list(field string) []string {
-	v := member(f.value, field)
+func (f *fields) list(name string) []string {
+	v := f.take(name)
 	if v == nil {
 		return nil
 	}
 	array, ok := v.Value.(*hujson.Array)
 	if !ok {
-		f.fail(field, errors.New(`must be a list, such as ["-y", "some-server"]`))
+		f.fail(name, errors.New(`must be a list, such as ["-y", "some-server"]`))
 		return nil
 	}
 	var list []string
 	for i := range array.Elements {
-		list = append(list, f.scalar(&array.Elements[i], fmt.Sprintf("%s[%d]", field, i)))
+		list = append(list, f.scalar(&array.Elements[i], fmt.Sprintf("%s[%d]", name, i)))
 	}
 	return list
 }
 
 // pairs returns an object's members that are not null, each accepted by check.
-func (f *fields) pairs(field string, check func(name, value string) error) []pair {
-	v := member(f.value, field)
-	if v == nil {
-		return nil
-	}
-	object, ok := v.Value.(*hujson.Object)
-	if !ok {
-		f.fail(field, errors.New(`must be an object, such as {"NAME": "value"}`))
-		return nil
+func (f *fields) pairs(name string, check func(name, value string) error) []pair {
+	v := f.take(name)
+	if v != nil && !isKind(v, '{') {
+		f.fail(name, errors.New(`must be an object, such as {"NAME": "value"}`))
 	}
 	var pairs []pair
-	for i := range object.Members {
-		m := &object.Members[i]
-		if m.Value.Value.Kind() == 'n' {
+	for _, m := range members(v) {
+		if isKind(&m.Value, 'n') {
 			continue
 		}
-		p := pair{memberName(m), f.scalar(&m.Value, field)}
+		p := pair{memberName(&m), f.scalar(&m.Value, name)}
 		if err := check(p.name, p.value); err != nil {
-			f.failAt(&m.Name, field, err)
+			f.failAt(&m.Name, name, err)
+		} else if endsInVariable(p.value) {
+			p.value = f.unexpanded(&m.Value, name, p)
 		}
 		pairs = append(pairs, p)
 	}
 	return pairs
 }
 
+// unexpanded warns of a value that still looks like a variable, and returns what to pass on.
+func (f *fields) unexpanded(v *hujson.Value, name string, p pair) string {
+	written, _ := v.Value.(hujson.Literal)
+	switch {
+	case f.verbatim || written.String() != p.value:
+	case f.dialect == gemini && name == "env" && isVariableName(p.value[1:]):
+		f.warnAt(v, "%s: %v, and is taken as empty", name, errNotSet(p.value[1:]))
+		return ""
+	default:
+		advice := [...]string{
+			common: "write it as ${VAR}", gemini: "set it", opencode: "write it as {env:VAR}", literal: "this kind of file has no variables",
+		}
+		f.warnAt(v, "%s: %s looks like a variable, but is passed on as written; %s", name, p.name, advice[f.dialect])
+	}
+	return p.value
+}
+
 // path returns a field as an absolute path; a relative one starts at base.
-func (f *fields) path(field, base string) string {
-	path := f.withHome(field, f.text(field))
-	if path == "" || filepath.IsAbs(path) {
+func (f *fields) path(name, base string) string {
+	path := f.withHome(name, f.text(name))
+	if path == "" {
+		return ""
+	}
+	return absolute(path, base)
+}
+
+func absolute(path, base string) string {
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(base, path)
 }
 
-func (f *fields) withHome(field, path string) string {
+func (f *fields) withHome(name, path string) string {
+	path, err := withHome(path)
+	if err != nil {
+		f.fail(name, err)
+	}
+	return path
+}
+
+// withHome replaces the ~ at the start of a path, as a shell would.
+func withHome(path string) (string, error) {
 	if path != "~" && !strings.HasPrefix(path, "~/") {
-		return path
+		return path, nil
 	}
 	home, err := os.UserHomeDir()
-	if err != nil {
-		f.fail(field, err)
+	if path == "~" {
+		return home, err
 	}
-	return filepath.Join(home, path[1:])
+	return strings.TrimSuffix(home, "/") + path[1:], err
 }

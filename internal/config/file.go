@@ -2,12 +2,12 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -15,11 +15,17 @@ import (
 	"mcptask/internal/textfile"
 )
 
+const hasNULBytes = "it has NUL bytes; save it as UTF-8"
+
+var errNoServers = errors.New("names no MCP servers")
+
 // A file is a config file whose entries have been found, but not yet checked:
 // a mistake in one must not spoil the others.
 type file struct {
 	path    string // absolute
-	text    []byte
+	isTOML  bool
+	text    []byte // JSON, into which TOML has been rewritten
+	root    hujson.Value
 	entries map[string]entry
 }
 
@@ -50,46 +56,41 @@ func load(path string) (*file, error) {
 	return f, f.parse()
 }
 
-func (f *file) parse() error {
-	root, err := hujson.Parse(f.text)
-	if err != nil {
+func (f *file) parse() (err error) {
+	f.isTOML = looksLikeTOML(f.path, f.text)
+	if f.isTOML {
+		if f.text, err = codexAsJSON(f.path, f.text); err != nil {
+			return err
+		}
+	}
+	if f.root, err = hujson.Parse(f.text); err != nil {
 		return f.syntaxError(err)
 	}
-	sections := serverSections(&root)
-	projects := member(&root, "projects")
+	sections := f.sections(&f.root)
+	projects := member(&f.root, "projects")
 	if len(sections) == 0 && projects == nil {
-		return fmt.Errorf(`%s has no "mcpServers" or "servers" object`, f.path)
+		return fmt.Errorf(`%s %w: it has no "mcpServers" or "servers" object`, f.path, errNoServers)
 	}
 	// Claude Code keeps a folder's own servers under its path.
 	if dir, err := os.Getwd(); err == nil {
-		sections = append(sections, serverSections(member(projects, filepath.ToSlash(dir)))...)
+		sections = append(sections, f.sections(member(projects, filepath.ToSlash(dir)))...)
 	}
-	for _, section := range sections {
-		if err := f.addEntries(section); err != nil {
+	for _, s := range sections {
+		if err := f.addEntries(s); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// serverSections returns the places where editors keep servers, weakest first.
-func serverSections(v *hujson.Value) []*hujson.Value {
-	sections := []*hujson.Value{
-		member(member(v, "mcp"), "servers"), member(v, "mcp.servers"), member(v, "servers"), member(v, "mcpServers"),
-	}
-	return slices.DeleteFunc(sections, func(s *hujson.Value) bool { return s == nil })
-}
-
-func (f *file) addEntries(section *hujson.Value) error {
-	object, ok := section.Value.(*hujson.Object)
-	if !ok {
-		return fmt.Errorf("%s: the servers must be an object, with one entry under each name", f.place(section))
+func (f *file) addEntries(s section) error {
+	if !isKind(s.value, '{') {
+		return fmt.Errorf("%s: the servers must be an object, with one entry under each name", f.place(s.value))
 	}
 	seen := map[string]bool{}
-	for i := range object.Members {
-		m := &object.Members[i]
-		name := memberName(m)
-		f.entries[name] = entry{file: f, name: name, value: &m.Value, repeated: seen[name]}
+	for _, m := range members(s.value) {
+		name := memberName(&m)
+		f.entries[name] = entry{file: f, name: name, value: flatten(&m.Value), dialect: s.dialect.of(&m.Value), repeated: seen[name]}
 		seen[name] = true
 	}
 	return nil
@@ -97,6 +98,9 @@ func (f *file) addEntries(section *hujson.Value) error {
 
 // syntaxError rewrites the parser's message, which quotes a bad value in full.
 func (f *file) syntaxError(err error) error {
+	if extension := strings.ToLower(filepath.Ext(f.path)); extension == ".yaml" || extension == ".yml" {
+		return fmt.Errorf("%s is YAML, and only JSON and Codex's TOML are read", f.path)
+	}
 	var line, column int
 	if _, scanErr := fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column); scanErr != nil {
 		return fmt.Errorf("%s is not JSON", f.path)
@@ -104,7 +108,7 @@ func (f *file) syntaxError(err error) error {
 	cause := errors.Unwrap(err).Error()
 	switch {
 	case bytes.IndexByte(f.text, 0) >= 0:
-		cause = "it has NUL bytes; save it as UTF-8"
+		cause = hasNULBytes
 	case strings.HasPrefix(cause, `invalid literal: "`):
 		cause = `a string has a line break, a tab or a lone backslash (write \\)`
 	case strings.HasPrefix(cause, "invalid literal"):
@@ -113,43 +117,29 @@ func (f *file) syntaxError(err error) error {
 	return fmt.Errorf("%s:%d:%d: not valid JSON: %s", f.path, line, column, cause)
 }
 
-// place returns path:line:column of v.
+// place returns path:line:column of v. Rewritten TOML has lost its lines.
 func (f *file) place(v *hujson.Value) string {
+	if f.isTOML {
+		return f.path
+	}
 	before := f.text[:v.StartOffset]
 	return fmt.Sprintf("%s:%d:%d", f.path, 1+bytes.Count(before, []byte("\n")), len(before)-bytes.LastIndexByte(before, '\n'))
 }
 
-// project returns the folder of the project that the file belongs to, or "".
-func (f *file) project() string {
-	dir := filepath.Dir(f.path)
-	if filepath.Base(f.path) == ".mcp.json" {
-		return dir
-	}
-	home, _ := os.UserHomeDir() // ~/.cursor/mcp.json is for all projects
-	if base := filepath.Base(dir); (base == ".vscode" || base == ".cursor") && filepath.Dir(dir) != home {
-		return filepath.Dir(dir)
-	}
-	return ""
-}
+// base is where the file's relative paths start.
+func (f *file) base() string { return cmp.Or(f.project(), filepath.Dir(f.path)) }
 
-// member returns an object's member by its name in any letter case. It returns
-// nil if there is none, if it is null, or if v is no object.
-func member(v *hujson.Value, name string) *hujson.Value {
-	if v == nil {
-		return nil
+// inputDefault returns the default of one of VS Code's inputs.
+func (f *file) inputDefault(id string) (value string, found bool) {
+	inputs := cmp.Or(member(&f.root, "inputs"), member(member(&f.root, "mcp"), "inputs"))
+	if !isKind(inputs, '[') {
+		return "", false
 	}
-	object, ok := v.Value.(*hujson.Object)
-	if !ok {
-		return nil
-	}
-	for i := range slices.Backward(object.Members) {
-		if m := &object.Members[i]; strings.EqualFold(memberName(m), name) && m.Value.Value.Kind() != 'n' {
-			return &m.Value
+	for _, input := range inputs.Value.(*hujson.Array).Elements {
+		name, value := member(&input, "id"), member(&input, "default")
+		if isKind(name, '"') && isKind(value, '"') && name.Value.(hujson.Literal).String() == id {
+			return value.Value.(hujson.Literal).String(), true
 		}
 	}
-	return nil
-}
-
-func memberName(m *hujson.ObjectMember) string {
-	return m.Name.Value.(hujson.Literal).String()
+	return "", false
 }

@@ -9,10 +9,11 @@ import (
 
 // Entry describes a server of the config file. It holds no secret.
 type Entry struct {
-	Name      string `json:"name"`
-	Transport string `json:"transport"`         // http or stdio
-	Target    string `json:"target"`            // the URL or command, with ${VARS} unexpanded
-	Problem   string `json:"problem,omitempty"` // why it cannot be used
+	Name      string   `json:"name"`
+	Transport string   `json:"transport"`         // http or stdio
+	Target    string   `json:"target"`            // the URL or command, with ${VARS} unexpanded
+	Problem   string   `json:"problem,omitempty"` // why it cannot be used
+	Warnings  []string `json:"warnings,omitempty"`
 }
 
 // List returns the entries of a config file, or of the default one if file is
@@ -39,7 +40,7 @@ func (e entry) describe() Entry {
 	var target redaction
 	switch d.Transport {
 	case transportHTTP:
-		target = redactEndpoint(f.text("url"))
+		target = redactEndpoint(f.text(f.urlField()))
 	case transportStdio:
 		target = redactWords(f.argv())
 	}
@@ -49,9 +50,11 @@ func (e entry) describe() Entry {
 			d.Target = strings.ReplaceAll(d.Target, s, mask)
 		}
 	}
-	if _, err := e.server(); err != nil {
+	s, err := e.server()
+	if err != nil {
 		d.Problem = err.Error()
 	}
+	d.Warnings = s.Warnings
 	return d
 }
 

@@ -36,7 +36,7 @@ func (f *file) unknown(name string) error {
 	}
 	shown := redactWord(name).shown
 	if len(names) == 0 {
-		return fmt.Errorf("no server %q: %s has no entries; give a URL, 'stdio:COMMAND', demo, or another file with --config", shown, f.path)
+		return fmt.Errorf("no server %q: %s has no entries; give a URL, 'stdio:COMMAND', demo, or another file with --config (mcptask servers --discover lists them)", shown, f.path)
 	}
 	if len(names) > maxListed {
 		names = append(names[:maxListed], "...")

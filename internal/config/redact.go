@@ -26,10 +26,10 @@ type redaction struct {
 	secrets []string
 }
 
-func public(s string) redaction  { return redaction{s, s, nil} }
-func suspect(s string) redaction { return redaction{mask, s, []string{s}} }
+func public(s string) redaction      { return redaction{s, s, nil} }
+func maybeSecret(s string) redaction { return redaction{mask, s, []string{s}} }
 
-func secret(s string) redaction {
+func surelySecret(s string) redaction {
 	return redaction{hide(s), mask, withCredential(s)}
 }
 
@@ -51,7 +51,7 @@ func redactWords(words []string) redaction {
 	for i, word := range words {
 		r := redactWord(word)
 		if i > 0 && isSecretFlag(words[i-1]) && !strings.HasPrefix(word, "--") {
-			r = secret(word)
+			r = surelySecret(word)
 		}
 		shown = append(shown, quote(r.shown))
 		stable = append(stable, shellquote.Join(r.stable))
@@ -78,7 +78,7 @@ func redactWord(word string) redaction {
 	assigns = assigns && onlyAlphanumericOr(name, "-_.") && strings.Trim(value, "=") != ""
 	switch {
 	case strings.HasPrefix(word, "{"): // JSON settings, which often hold a key
-		return suspect(word)
+		return maybeSecret(word)
 	case assigns && (isSecretName(name) || !strings.Contains(value, " ")):
 		return redactValue(name, value).after(name + "=")
 	case strings.ContainsAny(word, " \t\n"):
@@ -86,9 +86,9 @@ func redactWord(word string) redaction {
 	case isURL(word):
 		return redactURL(word)
 	case isKnownToken(word):
-		return secret(word)
+		return surelySecret(word)
 	case looksRandom(word):
-		return suspect(word)
+		return maybeSecret(word)
 	}
 	return public(word)
 }
@@ -96,7 +96,7 @@ func redactWord(word string) redaction {
 // redactValue never shows the value: a name tells too little about it.
 func redactValue(name, value string) redaction {
 	if isSecretName(name) {
-		return secret(value)
+		return surelySecret(value)
 	}
 	r := redactWord(value)
 	r.shown = hide(value)

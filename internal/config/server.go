@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+
+	"mcptask/internal/auth"
 )
 
 const stdioPrefix = "stdio:"
@@ -33,14 +35,20 @@ type Server struct {
 
 	URL    string
 	Header http.Header
+	Helper *Helper // gives more headers; may be nil
+	OAuth  auth.Settings
 
 	Command []string
 	Env     []string // NAME=value, to add to the inherited environment
 	Dir     string
 
-	Profile string   // a job profile's name or absolute path
-	Secrets []string // to mask in traces and messages, longest first
+	Profile  string   // a job profile's name or absolute path
+	Secrets  []string // to mask in traces and messages, longest first
+	Warnings []string // about what the entry says and mcptask does not do
 }
+
+// RunsCommand reports whether using the server runs a command on this machine.
+func (s Server) RunsCommand() bool { return s.URL == "" || s.Helper != nil }
 
 // Resolve returns the server that spec names. The config file, or the default
 // one if file is empty, is read only when spec is the name of an entry.

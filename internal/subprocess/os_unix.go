@@ -1,11 +1,16 @@
 //go:build unix
 
-package answer
+package subprocess
 
 import (
+	"context"
 	"os/exec"
 	"syscall"
 )
+
+func shell(ctx context.Context, script string) *exec.Cmd {
+	return exec.CommandContext(ctx, "/bin/sh", "-c", script)
+}
 
 // killWithChildren makes cancelling cmd end what it started, too. That takes
 // a process group of its own, from which it cannot read the terminal.

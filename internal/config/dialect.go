@@ -1,0 +1,107 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// A dialect is one client's way to write a variable. Field names need no
+// dialect, since no two clients give one name different meanings.
+type dialect uint8
+
+const (
+	common   dialect = iota // ${VAR} and ${env:VAR}
+	gemini                  // those, and $VAR
+	opencode                // {env:VAR} and {file:PATH}
+	literal                 // none, as in Codex and Zed
+)
+
+// A section is an object with one server under each name.
+type section struct {
+	value   *hujson.Value
+	dialect dialect
+}
+
+// sections returns the places where clients keep servers, weakest first.
+func (f *file) sections(root *hujson.Value) []section {
+	usual := f.dialect()
+	mcp := member(root, "mcp")
+	all := []section{
+		{member(root, "context_servers"), literal},
+		{member(member(member(root, "settings"), "mcp"), "servers"), usual}, // a .code-workspace file
+		{member(mcp, "servers"), usual},
+		{member(root, "mcp.servers"), usual},
+		{member(root, "servers"), usual},
+		{member(root, "mcpServers"), usual},
+	}
+	if isOpencodeSection(mcp) {
+		all = slices.Insert(all, 0, section{mcp, opencode})
+	}
+	return slices.DeleteFunc(all, func(s section) bool { return s.value == nil })
+}
+
+// isOpencodeSection tells opencode's "mcp" from those of VS Code and Gemini CLI, which hold settings.
+func isOpencodeSection(mcp *hujson.Value) bool {
+	return slices.ContainsFunc(members(mcp), func(m hujson.ObjectMember) bool {
+		kind := member(&m.Value, "type")
+		return kind != nil && kind.Value.Kind() == '"'
+	})
+}
+
+// dialect returns what the file's place says about its client.
+func (f *file) dialect() dialect {
+	name, folder := strings.ToLower(filepath.Base(f.path)), filepath.Base(filepath.Dir(f.path))
+	switch {
+	case f.isTOML:
+		return literal
+	case strings.HasPrefix(name, "opencode.") && member(&f.root, "mcpServers") == nil:
+		return opencode
+	case folder == ".gemini", folder == ".copilot", strings.Contains(name, "gemini"):
+		return gemini
+	case name == "settings.json" && folder != ".claude" && member(&f.root, "mcpServers") != nil:
+		return gemini
+	}
+	return common
+}
+
+// of returns the dialect of one entry, whose fields may give its client away.
+func (d dialect) of(entry *hujson.Value) dialect {
+	has := func(field string) bool { return member(entry, field) != nil }
+	if d == common && slices.ContainsFunc([]string{"httpUrl", "trust", "includeTools", "excludeTools"}, has) {
+		return gemini
+	}
+	return d
+}
+
+// project returns the folder of the project that the file belongs to, or "".
+func (f *file) project() string {
+	dir, name := filepath.Dir(f.path), filepath.Base(f.path)
+	if filepath.Base(dir) == "settings" && filepath.Base(filepath.Dir(dir)) == ".kiro" {
+		dir = filepath.Dir(dir)
+	}
+	home, _ := os.UserHomeDir()
+	switch filepath.Base(dir) {
+	case ".vscode", ".cursor", ".codex", ".gemini", ".zed", ".roo", ".kiro", ".opencode":
+		if name != ".mcp.json" && filepath.Dir(dir) != home { // ~/.cursor/mcp.json is for all projects
+			return filepath.Dir(dir)
+		}
+	}
+	isOpencodeProject := strings.HasPrefix(name, "opencode.") && dir != filepath.Join(xdgConfigHome(), "opencode")
+	if name == ".mcp.json" || isOpencodeProject {
+		return dir
+	}
+	return ""
+}
+
+// projectIsInID reports whether the project's folder tells the file's commands
+// from the same ones elsewhere. Stored keys are filed under the ID, so it cannot
+// gain the folder for files that were already read without one.
+func (f *file) projectIsInID() bool {
+	folder := filepath.Base(filepath.Dir(f.path))
+	readBefore := member(&f.root, "mcpServers") != nil || member(&f.root, "servers") != nil
+	return !readBefore || f.isTOML || folder == ".vscode" || folder == ".cursor" || filepath.Base(f.path) == ".mcp.json"
+}
