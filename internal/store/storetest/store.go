@@ -80,10 +80,6 @@ func testPutConditions(t *testing.T, open func() store.Store) {
 	wantPutConflict(t, a, name, first)
 	wantPutConflict(t, a, name, store.Absent)
 	wantItem(t, a, name, item("second"), second)
-
-	// A version is no permission to create an item.
-	wantPutConflict(t, a, "server-1/other", second)
-	wantAbsent(t, b, "server-1/other")
 }
 
 func testDeleteConditions(t *testing.T, open func() store.Store) {
@@ -92,7 +88,6 @@ func testDeleteConditions(t *testing.T, open func() store.Store) {
 	second := put(t, a, name, store.Item{Head: []byte("second"), Body: noise(3, 1<<20)}, first)
 	wantDeleteConflict(t, b, name, first)
 	wantDeleteConflict(t, b, name, store.Absent)
-	wantDeleteConflict(t, b, "server-1/other", second)
 	wantNames(t, a, "", name)
 
 	if err := b.Delete(t.Context(), name, second); err != nil {

@@ -1,0 +1,90 @@
+package postgres
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+const (
+	// maxConnections is small because a server allows 100 by default, for all machines together.
+	maxConnections = 4
+	// A command may wait for hours with nothing to store, and should hold no connection then.
+	maxIdleTime = 15 * time.Second
+)
+
+// A pool opens connections as they are needed.
+type pool struct {
+	config *pgconn.Config
+	inUse  chan struct{} // has one element for each connection that is out
+
+	mu        sync.Mutex
+	idle      []*pgconn.PgConn
+	idleTimer *time.Timer
+}
+
+func newPool(config *pgconn.Config) *pool {
+	p := &pool{config: config, inUse: make(chan struct{}, maxConnections)}
+	p.idleTimer = time.AfterFunc(maxIdleTime, p.closeIdle)
+	return p
+}
+
+func (p *pool) get(ctx context.Context) (*pgconn.PgConn, error) {
+	select {
+	case p.inUse <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if conn := p.takeIdle(); conn != nil {
+		return conn, nil
+	}
+	conn, err := pgconn.ConnectConfig(ctx, p.config)
+	if err != nil {
+		<-p.inUse
+	}
+	return conn, err
+}
+
+func (p *pool) takeIdle() *pgconn.PgConn {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == 0 {
+		return nil
+	}
+	conn := p.idle[len(p.idle)-1]
+	p.idle = p.idle[:len(p.idle)-1]
+	return conn
+}
+
+// put takes back a connection, with the error of its last statement. After an
+// error all are closed, since the server may have restarted or become a standby.
+func (p *pool) put(conn *pgconn.PgConn, err error) {
+	if err != nil {
+		closeAll(conn)
+		p.closeIdle()
+	} else {
+		p.mu.Lock()
+		p.idle = append(p.idle, conn)
+		p.idleTimer.Reset(maxIdleTime)
+		p.mu.Unlock()
+	}
+	<-p.inUse
+}
+
+func (p *pool) closeIdle() {
+	p.mu.Lock()
+	idle := p.idle
+	p.idle = nil
+	p.mu.Unlock()
+	closeAll(idle...)
+}
+
+func closeAll(conns ...*pgconn.PgConn) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	for _, conn := range conns {
+		_ = conn.Close(ctx)
+	}
+}

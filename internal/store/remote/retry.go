@@ -1,0 +1,61 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"mcptask/internal/secret"
+	"mcptask/internal/store"
+)
+
+// An Error says that a shared store could not be used. It wraps an [*Outage] if that may pass.
+type Error struct {
+	Address string
+	Err     error
+}
+
+func (e *Error) Error() string {
+	verdict := " cannot be used: "
+	if _, isOutage := errors.AsType[*Outage](e.Err); isOutage {
+		verdict = " is unavailable: "
+	}
+	return e.Address + verdict + secret.Mask(strings.Join(strings.Fields(e.Err.Error()), " "))
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+const (
+	firstPause = 25 * time.Millisecond
+	// retryFor outlasts a limit of one write a second to a name, which Cloudflare R2 has.
+	retryFor = 2500 * time.Millisecond
+)
+
+// retry repeats an attempt through the first moments of an outage.
+func (s *Store) retry(ctx context.Context, attempt func() error) error {
+	deadline := time.Now().Add(retryFor)
+	for pause := firstPause; ; pause *= 2 {
+		err := attempt()
+		switch {
+		case err == nil, errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrConflict):
+			return err
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		}
+		outage, isOutage := errors.AsType[*Outage](err)
+		if !isOutage || errors.Is(err, errOvertaken) {
+			return &Error{Address: s.backend.Address(), Err: err}
+		}
+		wait := max(outage.RetryAfter, pause+rand.N(pause/2))
+		if wait > time.Until(deadline) {
+			return &Error{Address: s.backend.Address(), Err: err}
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package s3_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"mcptask/internal/store/s3"
+)
+
+// setUp leaves only the given AWS variables, and a home folder with the given config file.
+func setUp(t *testing.T, config string, variables ...string) {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			t.Setenv(name, "")
+		}
+	}
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	t.Setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:9")
+	t.Setenv("AWS_CONFIG_FILE", writeFile(t, config))
+	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", writeFile(t, "\ufeff[files]\r\naws_access_key_id = FILE\r\naws_secret_access_key = a/b+c#d\r\n"))
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+}
+
+func writeFile(t *testing.T, content string) string {
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestAddresses(t *testing.T) {
+	for _, test := range []struct{ url, config, variable, want string }{
+		{"s3://team/a//b/", "", "AWS_ENDPOINT_URL=http://127.0.0.1:9/", "http://127.0.0.1:9/team a/b/ us-east-1"},
+		{"s3://team", "", "AWS_ENDPOINT_URL_S3=http://127.0.0.1:8", "http://127.0.0.1:8/team  us-east-1"},
+		{"s3://team/a", "[default]\nregion = eu-west-1\ns3 =\n  x = y\n", "AWS_ENDPOINT_URL=", "https://team.s3.eu-west-1.amazonaws.com a/ eu-west-1"},
+		{"s3://a.b/a", "[default]\nregion = cn-north-1", "AWS_ENDPOINT_URL=", "https://s3.cn-north-1.amazonaws.com.cn/a.b a/ cn-north-1"},
+	} {
+		setUp(t, test.config, test.variable)
+		settings, err := s3.LoadSettings(test.url)
+		if got := settings.BucketURL + " " + settings.Prefix + " " + settings.Region; got != test.want || err != nil {
+			t.Errorf("%s with %s: %q, %v; want %q", test.url, test.variable, got, err, test.want)
+		}
+	}
+}
+
+func TestSourcesOfCredentials(t *testing.T) {
+	agent := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Header.Get("Authorization") == "pod-token":
+			fmt.Fprint(w, `{"AccessKeyId":"POD","SecretAccessKey":"key","Token":"t","Expiration":"2999-01-01T00:00:00Z"}`)
+		case r.FormValue("WebIdentityToken") == "pod-token" && r.FormValue("RoleArn") == "arn:role":
+			fmt.Fprint(w, `<R><AssumeRoleWithWebIdentityResult><Credentials><AccessKeyId>ROLE</AccessKeyId><SecretAccessKey>key</SecretAccessKey>`+
+				`<Expiration>2999-01-01T00:00:00Z</Expiration></Credentials></AssumeRoleWithWebIdentityResult></R>`)
+		default:
+			http.Error(w, "<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>", http.StatusForbidden)
+		}
+	}))
+	defer agent.Close()
+	token := writeFile(t, "pod-token\n")
+	webIdentity := []string{"AWS_WEB_IDENTITY_TOKEN_FILE=" + token, "AWS_ENDPOINT_URL_STS=" + agent.URL}
+
+	for _, test := range []struct {
+		config    string
+		variables []string
+		want      string
+	}{
+		{"", []string{"AWS_ACCESS_KEY_ID=ENV\n", "AWS_SECRET_ACCESS_KEY=key\n", "AWS_PROFILE=files"}, "ENV key"},
+		{"", []string{"AWS_PROFILE=files"}, "FILE a/b+c#d"},
+		{"", []string{"AWS_CONTAINER_CREDENTIALS_FULL_URI=" + agent.URL, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE=" + token}, "POD key"},
+		{"", append(webIdentity, "AWS_ROLE_ARN=arn:role"), "ROLE key"},
+		{"", append(webIdentity, "AWS_ROLE_ARN=arn:other"), "HTTP 403 AccessDenied"},
+		{"", nil, "no AWS credentials"},
+		{"[profile p]\ncredential_process = cat " + writeFile(t, `{"Version":1,"AccessKeyId":"RUN","SecretAccessKey":"key"}`), []string{"AWS_PROFILE=p"}, "RUN key"},
+		{"[default]\ncredential_process = echo hunter2", nil, "did not print credentials"},
+		{"[default]\nsso_session = work", []string{"PATH=" + t.TempDir()}, `"aws": executable file not found`},
+	} {
+		t.Run(test.want, func(t *testing.T) {
+			if runtime.GOOS == "windows" && strings.Contains(test.config, "credential_process") {
+				t.Skip("needs a POSIX shell")
+			}
+			setUp(t, test.config, test.variables...)
+			settings, err := s3.LoadSettings("s3://team")
+			if err != nil {
+				t.Fatal(err)
+			}
+			keys, err := settings.Credentials.Retrieve(t.Context())
+			got := fmt.Sprintln(keys.AccessKeyID, keys.SecretAccessKey, err)
+			if !strings.Contains(got, test.want) || strings.Contains(got, "hunter2") {
+				t.Errorf("got %s", got)
+			}
+		})
+	}
+}

@@ -1,0 +1,228 @@
+//go:build interop && unix
+
+package stores
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcptask/internal/store"
+	"mcptask/internal/store/storetest"
+	"mcptask/poll"
+	"mcptask/test/stores/service"
+)
+
+var anItem = store.Item{Head: []byte("head")}
+
+func TestStoreSuite(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s *service.Service) {
+		storetest.TestStore(t, func(t *testing.T) func() store.Store {
+			url := newJournal(t, s)
+			return func() store.Store { return open(t, url).Entries }
+		})
+		storetest.TestClaims(t, func(t *testing.T) func() store.Claims {
+			url := newJournal(t, s)
+			return func() store.Claims { return open(t, url).Claims }
+		})
+	})
+}
+
+func TestFiftyClientsStartOnAnEmptyStore(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s *service.Service) {
+		url := newJournal(t, s)
+		var group errgroup.Group
+		for i := range 50 {
+			entries := open(t, url).Entries
+			group.Go(func() error {
+				_, err := entries.Put(t.Context(), fmt.Sprint("a/", i), anItem, store.Absent)
+				return err
+			})
+		}
+		must(t, group.Wait())
+	})
+}
+
+func TestListsOfSeveralPages(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s *service.Service) {
+		entries := open(t, newJournal(t, s)).Entries
+		folders := []string{"a", "a-b", "a0", "b"}
+		const count = 1010
+		var group errgroup.Group
+		group.SetLimit(8)
+		for i := range count {
+			group.Go(func() error {
+				_, err := entries.Put(t.Context(), fmt.Sprint(folders[i%len(folders)], "/", i), anItem, store.Absent)
+				return err
+			})
+		}
+		must(t, group.Wait())
+		if names := sorted(t, entries.List(t.Context(), "")); len(names) != count || len(slices.Compact(names)) != count {
+			t.Errorf("listed %d of %d names", len(names), count)
+		}
+		if got := sorted(t, entries.Folders(t.Context())); !slices.Equal(got, folders) {
+			t.Errorf("the folders are %q", got)
+		}
+	})
+}
+
+func sorted(t *testing.T, list iter.Seq2[string, error]) (names []string) {
+	for name, err := range list {
+		must(t, err)
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func TestLastingFaultsAreToldFromOutages(t *testing.T) {
+	direct, pooled := newJournal(t, postgres), newJournal(t, pgBouncer)
+	must(t, service.Execute(direct, "CREATE ROLE guest LOGIN PASSWORD '"+service.Password+"'"))
+	closed := "127.0.0.1:" + strconv.Itoa(closedPort(t))
+	for _, test := range []struct {
+		url, variable, want string
+		isOutage            bool
+	}{
+		{url: strings.Replace(direct, service.Password, service.Password+"x", 1), want: "password authentication failed"},
+		{url: strings.Replace(pooled, service.Password, service.Password+"x", 1), want: "authentication failed"},
+		{url: strings.Replace(pooled, service.User, "stranger", 1), want: "cannot be used"},
+		{url: direct + "x", want: "does not exist"},
+		{url: pooled + "?statement_cache=1", want: "unsupported startup parameter"},
+		{url: strings.Replace(direct, service.User, "guest", 1), want: "the table mcptask_journal cannot be made"},
+		{url: "postgres://u:" + service.Password + "@" + closed + "/db", want: "connection refused", isOutage: true},
+		{url: "s3://nowhere/j", want: "no such bucket"},
+		{url: "s3://team/j", variable: "AWS_SECRET_ACCESS_KEY=" + service.Password + "x", want: "access is denied"},
+		{url: "s3://team/j", variable: "AWS_ENDPOINT_URL=http://" + closed, want: "connection refused", isOutage: true},
+	} {
+		t.Run(test.want, func(t *testing.T) {
+			if name, value, ok := strings.Cut(test.variable, "="); ok {
+				t.Setenv(name, value)
+			}
+			_, _, err := open(t, test.url).Entries.Head(t.Context(), "a/b")
+			_, isOutage := errors.AsType[poll.Transient](err)
+			if text := fmt.Sprint(err); !strings.Contains(text, test.want) || strings.Contains(text, service.Password) || isOutage != test.isOutage {
+				t.Errorf("got %v, as an outage: %t", err, isOutage)
+			}
+		})
+	}
+}
+
+func closedPort(t *testing.T) int {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
+// These are the rights that docs/shared.md names.
+func TestTheLeastRightsOnPostgreSQL(t *testing.T) {
+	url := newJournal(t, postgres)
+	_, err := open(t, url).Entries.Put(t.Context(), "a/first", anItem, store.Absent)
+	must(t, err)
+	must(t, service.Execute(url, "CREATE ROLE runner LOGIN PASSWORD '"+service.Password+"';"+
+		"ALTER ROLE runner SET synchronous_commit = off; GRANT SELECT, INSERT, UPDATE, DELETE ON mcptask_journal TO runner"))
+	entries := open(t, strings.Replace(url, service.User, "runner", 1)).Entries
+	version, err := entries.Put(t.Context(), "a/b", anItem, store.Absent)
+	must(t, err)
+	version, err = entries.Put(t.Context(), "a/b", anItem, version)
+	must(t, err)
+	must(t, entries.Delete(t.Context(), "a/b", version))
+}
+
+func TestAWriteWhoseAnswerIsLostIsRecognized(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s *service.Service) {
+		proxy := newProxy(t, s)
+		url := proxy.redirect(newJournal(t, s))
+		if s == minIO {
+			t.Setenv("AWS_ENDPOINT_URL", "http://"+proxy.Addr().String())
+		}
+		entries := open(t, url).Entries
+		_, err := entries.Put(t.Context(), "a/first", anItem, store.Absent)
+		must(t, err)
+
+		version := store.Absent
+		for range 2 {
+			proxy.losesNextAnswer.Store(true)
+			version, err = entries.Put(t.Context(), "a/b", anItem, version)
+			must(t, err)
+		}
+		proxy.losesNextAnswer.Store(true)
+		must(t, entries.Delete(t.Context(), "a/b", version))
+		if lost := proxy.lost.Load(); lost != 3 {
+			t.Errorf("%d answers were lost, not 3", lost)
+		}
+	})
+}
+
+// A proxy stands in front of a service, and can cut its connections.
+type proxy struct {
+	net.Listener
+	target          string
+	losesNextAnswer atomic.Bool
+	isDown          atomic.Bool
+	lost            atomic.Int64
+}
+
+func newProxy(t *testing.T, s *service.Service) *proxy {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	p := &proxy{Listener: listener, target: "127.0.0.1:" + strconv.Itoa(s.Port)}
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go p.relay(client)
+		}
+	}()
+	return p
+}
+
+// redirect replaces the service's address by the proxy's.
+func (p *proxy) redirect(text string) string {
+	return strings.Replace(text, p.target, p.Addr().String(), 1)
+}
+
+func (p *proxy) relay(client net.Conn) {
+	defer client.Close()
+	server, err := net.Dial("tcp", p.target)
+	if err != nil {
+		return
+	}
+	go func() {
+		defer server.Close()
+		copyWhile(server, client, func() bool { return !p.isDown.Load() })
+	}()
+	copyWhile(client, server, func() bool {
+		isLost := p.losesNextAnswer.Swap(false)
+		if isLost {
+			p.lost.Add(1)
+		}
+		return !isLost
+	})
+}
+
+// copyWhile asks mayPass before it passes on what it has read.
+func copyWhile(to io.Writer, from io.Reader, mayPass func() bool) {
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := from.Read(buffer)
+		if err != nil || !mayPass() {
+			return
+		}
+		if _, err := to.Write(buffer[:n]); err != nil {
+			return
+		}
+	}
+}
