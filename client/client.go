@@ -4,119 +4,55 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/auth"
-	"golang.org/x/sync/singleflight"
-
 	"mcptask/internal/child"
+	"mcptask/internal/driver/job"
+	"mcptask/internal/session"
+	"mcptask/internal/task"
 	"mcptask/internal/wire"
 )
-
-// A Server is an HTTP endpoint if URL is set, and else a command to run.
-type Server struct {
-	URL    string
-	Header http.Header
-
-	Command []string
-	Env     []string // added to this process's environment
-	Dir     string
-}
-
-// An Era is a generation of the protocol.
-type Era string
-
-// The eras. In [Options], the zero Era takes the one in which the server's tasks work.
-const (
-	Modern Era = "modern" // 2026-07-28
-	Legacy Era = "legacy" // 2025-11-25 and before
-)
-
-// Options tune a [Client]. The zero value works.
-type Options struct {
-	Era            Era
-	Version        string            // of the program, as told to the server
-	RequestTimeout time.Duration     // for requests that should answer promptly; 30 s if zero
-	ResumeFor      time.Duration     // how long a cut legacy stream is tried again; 30 s if zero
-	Transport      http.RoundTripper // [http.DefaultTransport] if nil
-	Auth           auth.OAuthHandler
-	Dial           Dialer // used in place of starting the server's Command
-	Cache          Cache
-	Profile        string            // a built-in job profile's name, or a profile as JSON
-	Meta           map[string]string // added to each request's _meta, such as traceparent
-	LogLevel       string            // the least level of the server's log messages; none if empty
-	Notify         func(Notice)      // must not block
-	Trace          io.Writer         // gets every frame, as JSON Lines
-	// Stray gets a legacy question to a task that is not open here, as a handle
-	// for [Task.Merge]. The server will not send it again.
-	Stray func(Handle)
-}
-
-// A Dialer opens a stream of newline-delimited frames to a stdio server. With
-// session empty, any instance of the server will do; otherwise it must be the
-// one that an earlier call named, or the error is [ErrSessionGone].
-type Dialer func(ctx context.Context, session string) (_ io.ReadWriteCloser, name string, _ error)
-
-// A Cache keeps what a client learns about one server, under one set of
-// credentials, for later clients. It may forget anything.
-type Cache interface {
-	Load(name string) []byte
-	Store(name string, content []byte)
-}
-
-// A Notice is a message to show while work goes on. Text is the server's own.
-type Notice struct {
-	Level string // a log level, or empty for progress
-	Text  string
-}
 
 // A Client talks to one server. It connects when first used, and is safe for
 // concurrent use.
 type Client struct {
-	options  Options
-	endpoint *wire.Endpoint // nil for a stdio server
-	trace    *wire.Trace
-
-	life         context.Context
-	end          context.CancelFunc
-	background   sync.WaitGroup
-	once         singleflight.Group
-	streams      atomic.Int32 // legacy GET streams
-	streamWanted atomic.Bool  // by a session that was refused one
-	results      atomic.Int32 // legacy tasks/result requests left open
-
-	mu       sync.Mutex
-	sessions map[sessionKey]*session
-	retired  []*session
-	catalog  *catalog
-	distrust bool // of the cache, once it has been found stale
+	pool  *session.Pool
+	tasks *task.Client
 }
 
 // New returns a client, which the caller must close.
 func New(server Server, o Options) *Client {
-	o.RequestTimeout = cmp.Or(o.RequestTimeout, 30*time.Second)
-	if o.Notify == nil {
-		o.Notify = func(Notice) {}
-	}
 	if o.Transport == nil {
 		o.Transport = http.DefaultTransport
 	}
 	if o.Dial == nil {
 		o.Dial = server.start
 	}
-	c := &Client{options: o, trace: wire.NewTrace(o.Trace), sessions: map[sessionKey]*session{}}
-	c.life, c.end = context.WithCancel(context.Background())
+	options := session.Options{
+		Dial: o.Dial.dial, Trace: wire.NewTrace(o.Trace), Era: session.Era(o.Era), Version: o.Version,
+		RequestTimeout: cmp.Or(o.RequestTimeout, 30*time.Second), Cache: o.Cache, Meta: o.Meta, LogLevel: o.LogLevel,
+		Notify: func(level, text string) {
+			if o.Notify != nil {
+				o.Notify(Notice{Level: level, Text: text})
+			}
+		},
+	}
 	if server.URL != "" {
-		c.endpoint = &wire.Endpoint{
+		options.Endpoint = &wire.Endpoint{
 			URL: server.URL, Header: server.Header, Transport: o.Transport, Auth: o.Auth,
-			Trace: c.trace, RetryFor: cmp.Or(o.ResumeFor, 30*time.Second),
+			Trace: options.Trace, RetryFor: cmp.Or(o.ResumeFor, 30*time.Second),
 		}
 	}
-	return c
+	if o.Stray != nil {
+		options.Unclaimed = func(sessionID, taskID string, q session.Question) {
+			o.Stray(publicHandle(task.QuestionHandle(sessionID, taskID, q)))
+		}
+	}
+	pool := session.NewPool(options)
+	return &Client{pool: pool, tasks: &task.Client{Pool: pool, Jobs: job.NewService(o.Profile)}}
 }
 
 func (s Server) start(_ context.Context, session string) (io.ReadWriteCloser, string, error) {
@@ -127,74 +63,89 @@ func (s Server) start(_ context.Context, session string) (io.ReadWriteCloser, st
 	return process, "", err
 }
 
+// dial keeps the kind of an [*Error] that the dialer returns.
+func (d Dialer) dial(ctx context.Context, session string) (io.ReadWriteCloser, string, error) {
+	pipe, name, err := d(ctx, session)
+	if e, ok := errors.AsType[*Error](err); ok {
+		err = e.internal()
+	}
+	return pipe, name, err
+}
+
 // Close drops the connections and ends a server that the client started.
 // Work on any other server goes on.
-func (c *Client) Close() {
-	c.mu.Lock()
-	c.end()
-	c.mu.Unlock()
-	c.background.Wait()
-	var closing sync.WaitGroup
-	for _, s := range c.sessions {
-		c.retired = append(c.retired, s)
-	}
-	for _, s := range c.retired {
-		if s.negotiated || s.web == nil {
-			closing.Go(s.close)
-		}
-	}
-	closing.Wait()
-}
+func (c *Client) Close() { c.pool.Close() }
 
-// spawn runs f until Close at the latest, and reports whether it was started.
-func (c *Client) spawn(f func()) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.life.Err() != nil {
-		return false
-	}
-	c.background.Go(f)
-	return true
-}
+// Forget drops the era and the tools that came from the cache, and reports
+// whether there were any. It is low-level: call it when they may be why
+// something was refused.
+func (c *Client) Forget() bool { return c.pool.Forget() }
 
-// shared runs f once for all who ask for key at the same time. Each waits only
-// as long as its own ctx allows.
-func shared[T any](ctx context.Context, c *Client, key string, f func(context.Context) (T, error)) (T, error) {
+// inSession returns what ask gets from the negotiated session.
+func inSession[T any](ctx context.Context, c *Client, ask func(*session.Session) (T, error)) (T, error) {
 	var value T
-	var err error
-	done := make(chan struct{})
-	started := c.spawn(func() {
-		defer close(done)
-		var v any
-		v, err, _ = c.once.Do(key, func() (any, error) { return f(c.life) })
-		value = v.(T)
+	err := c.pool.Use(ctx, func(s *session.Session) (err error) {
+		value, err = ask(s)
+		return err
 	})
-	var zero T
-	if !started {
-		return zero, errorf(Unreachable, "the client is closed")
-	}
-	select {
-	case <-done:
-		return value, err
-	case <-ctx.Done():
-		return zero, readFault(&wire.Error{Err: context.Cause(ctx), Unsent: true})
-	}
+	return value, publicError(err)
 }
 
 // Request sends any request, once, and returns its result as it came. If the
 // server refuses it, the error's kind is [Failure].
 func (c *Client) Request(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-	var result []byte
-	err := c.withSession(ctx, func(s *session) error {
-		request, err := s.rawRequest(method, params)
-		if err != nil {
-			return err
+	return inSession(ctx, c, func(s *session.Session) (json.RawMessage, error) { return s.Raw(ctx, method, params) })
+}
+
+// Info is what a server says of itself.
+type Info struct {
+	Era             Era             `json:"era"`
+	ProtocolVersion string          `json:"protocolVersion"`
+	ServerInfo      json.RawMessage `json:"serverInfo,omitempty"`
+	Capabilities    json.RawMessage `json:"capabilities,omitempty"`
+	Instructions    string          `json:"instructions,omitempty"` // on how to use the server
+}
+
+// Info asks the server about itself, and returns the kind of long work that it
+// offers: [KindTask], [KindJob] or none. It does not rely on the cache.
+func (c *Client) Info(ctx context.Context) (info Info, offers Kind, _ error) {
+	c.Forget()
+	kind, err := inSession(ctx, c, func(s *session.Session) (task.Kind, error) {
+		i := s.Info()
+		info = Info{
+			Era: Era(i.Era), ProtocolVersion: i.ProtocolVersion,
+			ServerInfo: i.ServerInfo, Capabilities: i.Capabilities, Instructions: i.Instructions.Text(),
 		}
-		s.holdsWork.Store(true) // it may have made a task
-		s.unattended.Add(1)
-		defer s.unattended.Add(-1)
-		result, err = s.conn.Call(ctx, request)
-		return callFault(err)
+		return c.tasks.Offers(ctx, s)
 	})
-	return result, err
+	return info, Kind(kind), err
+}
+
+// JobProfile returns the profile that drives the server's jobs, as JSON that
+// [Options.Profile] takes. Inference does better if it is told the tool that
+// creates them.
+func (c *Client) JobProfile(ctx context.Context, createTool string) (encoded json.RawMessage, _ error) {
+	return inSession(ctx, c, func(s *session.Session) (json.RawMessage, error) { return c.tasks.Jobs.Profile(ctx, s, createTool) })
+}
+
+// Listed is one piece of work in a server's list. Its state has no result.
+type Listed struct {
+	Handle Handle
+	State  State
+}
+
+// List asks the server for its work of the given kind, or if that is empty,
+// for its legacy tasks or else its jobs. Most servers show a task only to the
+// session that made it, so the sessions of the known handles are asked too.
+func (c *Client) List(ctx context.Context, kind Kind, known []Handle) ([]Listed, error) {
+	handles := make([]task.Handle, len(known))
+	for i, h := range known {
+		handles[i] = h.internal()
+	}
+	found, err := c.tasks.List(ctx, task.Kind(kind), handles)
+	var listed []Listed
+	for _, work := range found {
+		listed = append(listed, Listed{Handle: publicHandle(work.Handle), State: publicState(work.State)})
+	}
+	return listed, publicError(err)
 }

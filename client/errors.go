@@ -1,18 +1,11 @@
 package client
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"net/http"
-	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"mcptask/internal/wire"
+	"mcptask/internal/fault"
+	"mcptask/internal/session"
 )
 
 // An ErrorKind says what went wrong, in terms that a script can act on.
@@ -24,7 +17,7 @@ const (
 	Usage          ErrorKind = "usage"           // the caller's mistake; nothing was submitted
 	Unauthorised   ErrorKind = "auth"            // credentials are missing or refused
 	Unreachable    ErrorKind = "unreachable"     // no connection, or the server broke the protocol
-	NotFound       ErrorKind = "not_found"       // the task is unknown or expired
+	NotFound       ErrorKind = "not_found"       // the server says that it does not know the work
 	OutcomeUnknown ErrorKind = "outcome_unknown" // the call may have run
 )
 
@@ -35,9 +28,7 @@ type Error struct {
 	Code    int64           `json:"code,omitempty"` // the server's JSON-RPC code
 	Data    json.RawMessage `json:"data,omitempty"` // and its data
 
-	cause      *wire.Error
-	transient  bool
-	retryAfter time.Duration
+	cause *fault.Error
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -52,124 +43,38 @@ func (e *Error) Unwrap() error {
 
 // Transient reports whether it is safe and useful to try again, and how long
 // the server asked to wait first.
-func (e *Error) Transient() (time.Duration, bool) { return e.retryAfter, e.transient }
+func (e *Error) Transient() (time.Duration, bool) {
+	if e.cause == nil {
+		return 0, false
+	}
+	return e.cause.RetryAfter, e.cause.Transient
+}
 
 // ErrSessionGone is what a [Dialer] returns for a server instance that has ended.
-var ErrSessionGone = errors.New("the server's process has ended")
+var ErrSessionGone = session.ErrProcessGone
 
-func errorf(kind ErrorKind, format string, args ...any) *Error {
-	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
+func newError(e *fault.Error) *Error {
+	public := &Error{Kind: ErrorKind(e.Kind), Message: e.Message, Code: e.Code, Data: e.Data}
+	if e.Cause != nil || e.Transient || e.Certain {
+		public.cause = e
+	}
+	return public
 }
 
-func asError(err error) *Error {
-	// Not errors.As: inside a wire error may be a context's cause, of any type.
-	if e, ok := err.(*Error); ok { //nolint:errorlint // see above
-		return e
-	}
-	w := wire.AsError(err)
-	e := &Error{Kind: Unreachable, Message: w.Error(), cause: w, retryAfter: w.RetryAfter}
-	if w.RPC != nil {
-		e.Code, e.Data = w.RPC.Code, w.RPC.Data
-	}
-	switch {
-	case w.Status == http.StatusUnauthorized, w.Status == http.StatusForbidden, errors.Is(w, wire.ErrAuth):
-		e.Kind = Unauthorised
-	case isOutage(w):
-		e.transient = !w.Permanent
-	default:
-		e.transient = !isVerdict(w.Code())
-	}
-	return e
-}
-
-// readFault judges the error of a request that is safe to repeat.
-func readFault(err error) error {
+// publicError returns an internal package's error, or nil, as callers know it.
+func publicError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return asError(err)
+	return newError(fault.From(err))
 }
 
-// taskFault is readFault for a request about one task.
-func taskFault(err error) error {
-	if err == nil {
-		return nil
+// internal is the reverse of newError.
+func (e *Error) internal() *fault.Error {
+	var internal fault.Error
+	if e.cause != nil {
+		internal = *e.cause
 	}
-	e := asError(err)
-	if w := e.cause; w != nil && !isOutage(w) && !sessionRefused(w) && e.Kind == Unreachable &&
-		(w.Code() == jsonrpc.CodeInvalidParams || saysNotFound(w)) {
-		e.Kind, e.transient = NotFound, false
-	}
-	return e
-}
-
-// callFault judges the error of a request that must not run twice.
-func callFault(err error) error {
-	if err == nil {
-		return nil
-	}
-	e := asError(err)
-	switch w := e.cause; {
-	case w == nil || w.Unsent:
-	case !isOutage(w), w.Refused() && w.Status != 0 && !w.Page:
-		e.Kind, e.transient = Failure, false
-	default:
-		e.Kind, e.transient = OutcomeUnknown, false
-		e.Message = "the call was sent and no answer came, so it may have run: " + e.Message
-	}
-	return e
-}
-
-// isOutage is true unless the MCP server itself answered with an error.
-func isOutage(w *wire.Error) bool {
-	return w.RPC == nil || (w.Status != 0 && !w.Refused())
-}
-
-// isVerdict is true of the codes that say the request itself is wrong.
-func isVerdict(code int64) bool {
-	switch code {
-	case jsonrpc.CodeParseError, jsonrpc.CodeInvalidRequest, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams:
-		return true
-	}
-	return isModernCode(code)
-}
-
-// isModernCode is true of the errors that only a modern server gives.
-func isModernCode(code int64) bool {
-	return code == mcp.CodeHeaderMismatch || code == mcp.CodeMissingRequiredClientCapabilities ||
-		code == mcp.CodeUnsupportedProtocolVersion
-}
-
-// saysNotFound reads the message, since servers give an unknown task any code.
-func saysNotFound(w *wire.Error) bool {
-	text := strings.ToLower(w.RPC.Message)
-	return w.Code() != jsonrpc.CodeMethodNotFound && containsAny(text, "task", "job") &&
-		containsAny(text, "not found", "unknown task", "unknown job", "no such", "expired", "does not exist")
-}
-
-// sessionRefused reports whether the reply to a request in a session says that
-// the session is gone. The spec says 404; real servers also say 400.
-func sessionRefused(w *wire.Error) bool {
-	aboutSession := strings.Contains(strings.ToLower(w.Error()), "session")
-	switch w.Status {
-	case http.StatusNotFound:
-		return !w.Page && (aboutSession || w.Code() == 0 || !isVerdict(w.Code()) && !saysNotFound(w))
-	case http.StatusBadRequest:
-		return !w.Page && (aboutSession || strings.Contains(w.Error(), "not initialized"))
-	}
-	return false
-}
-
-func containsAny(text string, words ...string) bool {
-	for _, word := range words {
-		if strings.Contains(text, word) {
-			return true
-		}
-	}
-	return false
-}
-
-// refusal is the error of work that ended in a JSON-RPC error.
-func refusal(rpc *jsonrpc.Error) *Error {
-	return &Error{Kind: Failure, Message: cmp.Or(rpc.Message, "the work failed"), Code: rpc.Code, Data: rpc.Data}
+	internal.Kind, internal.Message, internal.Code, internal.Data = fault.Kind(e.Kind), e.Message, e.Code, e.Data
+	return &internal
 }

@@ -1,0 +1,76 @@
+package client
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+
+	"mcptask/internal/driver/job"
+	"mcptask/internal/session"
+)
+
+// A Server is an HTTP endpoint if URL is set, and else a command to run.
+type Server struct {
+	URL    string
+	Header http.Header
+
+	Command []string
+	Env     []string // added to this process's environment
+	Dir     string
+}
+
+// An Era is a generation of the protocol.
+type Era string
+
+// The eras. In [Options], the zero Era takes the one in which the server's tasks work.
+const (
+	Modern Era = "modern" // 2026-07-28
+	Legacy Era = "legacy" // 2025-11-25 and before
+)
+
+// Options tune a [Client]. The zero value works.
+type Options struct {
+	Era            Era
+	Version        string            // of the program, as told to the server
+	RequestTimeout time.Duration     // for requests that should answer promptly; 30 s if zero
+	ResumeFor      time.Duration     // how long a cut legacy stream is tried again; 30 s if zero
+	Transport      http.RoundTripper // [http.DefaultTransport] if nil
+	Auth           auth.OAuthHandler
+	Dial           Dialer // low-level: used in place of starting the server's Command
+	Cache          Cache
+	Profile        string            // a built-in job profile's name, or a profile as JSON
+	Meta           map[string]string // added to each request's _meta, such as traceparent
+	LogLevel       string            // the least level of the server's log messages; none if empty
+	Notify         func(Notice)      // must not block
+	Trace          io.Writer         // gets every frame, as JSON Lines
+	// Stray is a low-level hook. It gets a legacy question to a task that is not
+	// open here, as a handle for [Task.Merge]. The server will not send it again.
+	Stray func(Handle)
+}
+
+// A Dialer opens a stream of newline-delimited frames to a stdio server. With
+// session empty, any instance of the server will do; otherwise it must be the
+// one that an earlier call named, or the error is [ErrSessionGone].
+type Dialer func(ctx context.Context, session string) (_ io.ReadWriteCloser, name string, _ error)
+
+// A Cache keeps what a client learns about one server, under one set of
+// credentials, for later clients. It may forget anything.
+type Cache interface {
+	Load(name string) []byte
+	Store(name string, content []byte)
+}
+
+// A Notice is a message to show while work goes on. Text is the server's own.
+type Notice struct {
+	Level string // a log level, or empty for progress
+	Text  string
+}
+
+// LogLevels returns the levels of [Options.LogLevel], least severe first.
+func LogLevels() []string { return session.LogLevels() }
+
+// CheckProfile reports what is wrong with a value of [Options.Profile].
+func CheckProfile(profile string) error { return publicError(job.CheckProfile(profile)) }

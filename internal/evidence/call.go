@@ -1,0 +1,91 @@
+package evidence
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mcptask/internal/fault"
+	"mcptask/internal/wire"
+)
+
+// A call did not run only if one of these holds:
+//
+//   - The transport proves that it reached no handler (wire.Error.Unsent).
+//   - Its HTTP status is one that refuses a request for its form (refusedUnread).
+//   - A harmless request in its session is refused in the same way (RefusedAlike).
+//   - Its error is one that the protocol gives before the tool is called
+//     (WrongEra, WrongHeaders, StateExpired).
+//
+// Any other error from the server is the call's ending. Any other silence
+// leaves its outcome unknown.
+
+// OfCall classifies the error of a request that must not run twice. The kind is
+// OutcomeUnknown if the call may have run, and Failure if it was refused.
+func OfCall(err error) *fault.Error {
+	e := fault.From(err)
+	switch w := e.Cause; {
+	case w == nil || w.Unsent:
+	case refusedUnread(w), !e.IsOutage(), w.Refused() && w.Status != 0 && !w.Page:
+		e.Kind, e.Transient = fault.Failure, false
+	default:
+		e.Kind, e.Transient = fault.OutcomeUnknown, false
+		e.Message = "the call was sent and no answer came, so it may have run: " + e.Message
+	}
+	return e
+}
+
+// DidNotRun reports whether err, or an error that it wraps, proves that its
+// request reached no tool.
+func DidNotRun(err error) bool {
+	w, ok := errors.AsType[*wire.Error](err)
+	return ok && (w.Unsent || refusedUnread(w))
+}
+
+// refusedUnread is true of the statuses with which HTTP refuses a request for
+// its size, method or headers. They do not count if a JSON-RPC error with a
+// tool's own code comes with them, since a server may pass on an API's status.
+// 400 and 404 are left out because servers also give them after running a tool.
+func refusedUnread(w *wire.Error) bool {
+	switch w.Status {
+	case http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusProxyAuthRequired, http.StatusLengthRequired,
+		http.StatusRequestEntityTooLarge, http.StatusRequestURITooLong, http.StatusUnsupportedMediaType,
+		http.StatusExpectationFailed, http.StatusMisdirectedRequest, http.StatusUpgradeRequired,
+		http.StatusRequestHeaderFieldsTooLarge:
+		return w.RPC == nil || w.Code() == jsonrpc.CodeInvalidRequest || w.Code() == jsonrpc.CodeParseError
+	}
+	return false
+}
+
+// RefusedAlike reports whether a harmless request got the same refusal as e.
+// Then the server refuses every request at the door, and e's did not run.
+func RefusedAlike(e, harmless *fault.Error) bool {
+	if e.Cause == nil || harmless.Cause == nil || e.Cause.Status/100 != 4 || e.Cause.Status != harmless.Cause.Status {
+		return false
+	}
+	// The spec gives a bare 404 to a session that has ended.
+	return e.Code == harmless.Code || (e.Cause.Status == http.StatusNotFound && e.Cause.RPC == nil)
+}
+
+// WrongEra is true of the codes with which a server turns away a request of
+// the other era.
+func WrongEra(e *fault.Error) bool {
+	return e.Code == jsonrpc.CodeInvalidRequest || e.Code == jsonrpc.CodeMethodNotFound || e.Code == mcp.CodeUnsupportedProtocolVersion
+}
+
+// WrongHeaders reports whether the server refused a call because its headers
+// do not repeat the arguments that the tool's schema names.
+func WrongHeaders(e *fault.Error) bool {
+	return e.Kind == fault.Failure && e.Code == mcp.CodeHeaderMismatch
+}
+
+// StateExpired reports whether the server refused a call's requestState, which
+// the SDKs check before they call the tool.
+func StateExpired(e *fault.Error) bool {
+	var data struct{ Reason string }
+	return e.Kind == fault.Failure && e.Code == jsonrpc.CodeInvalidParams &&
+		json.Unmarshal(e.Data, &data) == nil && data.Reason == "invalid_request_state"
+}

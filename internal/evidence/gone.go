@@ -1,0 +1,85 @@
+package evidence
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcptask/internal/fault"
+)
+
+// A session is gone only if one of these holds:
+//
+//   - Its process has closed its output.
+//   - A request in it is refused with 404 or 400, and so is a harmless one
+//     (RefusesSession).
+//
+// One reply says that work is not found only if, in a session that is not gone:
+//
+//   - Its code is -32602, which both task specs give to an unknown id.
+//   - Its code is -32002, or it is the server's own error with 404 or 410.
+//   - Nothing shows that the id ever existed, and the server's error repeats it
+//     (DeniesUnseenID).
+//
+// One reply may come from a replica that lags, so package lifecycle asks for
+// some seconds before it believes it. It need not if the error is certain:
+//
+//   - The work's process is dead, and a new one does not know the work.
+//   - The id now names other work (see ended.go).
+
+// codeResourceNotFound is the code that MCP gave to an unknown resource until 2025-11-25.
+const codeResourceNotFound = -32002
+
+// RefusesSession reports whether e may mean that its HTTP session has ended.
+// The spec says 404, and real servers also say 400.
+func RefusesSession(e *fault.Error) bool {
+	w := e.Cause
+	return w != nil && !w.Page && e.Code != jsonrpc.CodeMethodNotFound &&
+		(w.Status == http.StatusNotFound || w.Status == http.StatusBadRequest)
+}
+
+// OfTask classifies the error of a request about one task.
+func OfTask(err error) *fault.Error {
+	e := OfJob(err)
+	if e.Kind == fault.Unreachable && e.IsAnswer() && e.Code == jsonrpc.CodeInvalidParams {
+		e.Kind, e.Transient = fault.NotFound, false
+	}
+	return e
+}
+
+// OfJob classifies the error of a tool call about one job. There, -32602 only
+// says that an argument is wrong.
+func OfJob(err error) *fault.Error {
+	e := fault.From(err)
+	if e.Kind != fault.Unreachable || !e.IsAnswer() || e.Code == jsonrpc.CodeMethodNotFound {
+		return e
+	}
+	if status := e.Cause.Status; e.Code == codeResourceNotFound || status == http.StatusNotFound || status == http.StatusGone {
+		e.Kind, e.Transient = fault.NotFound, false
+	}
+	return e
+}
+
+// DeniesUnseenID reports whether e is the server's own error about an id that
+// it has never shown us. Some servers give an unknown id the code of an
+// internal error. For work that is known to have existed, that is an outage.
+func DeniesUnseenID(e *fault.Error, id string) bool {
+	return e.Kind == fault.Unreachable && e.IsAnswer() && e.Code != jsonrpc.CodeMethodNotFound &&
+		strings.Contains(e.Message+string(e.Data), id)
+}
+
+// Gone returns the error of work that is certainly gone.
+func Gone(format string, args ...any) *fault.Error {
+	e := fault.New(fault.NotFound, format, args...)
+	e.Certain = true
+	return e
+}
+
+// CertainlyGone reports whether err, or an error that it wraps, says that
+// asking again would not find the work.
+func CertainlyGone(err error) bool {
+	e, ok := errors.AsType[*fault.Error](err)
+	return ok && e.Kind == fault.NotFound && e.Certain
+}

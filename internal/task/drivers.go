@@ -1,0 +1,100 @@
+package task
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"mcptask/internal/driver"
+	"mcptask/internal/driver/call"
+	"mcptask/internal/driver/legacy"
+	"mcptask/internal/driver/modern"
+	"mcptask/internal/fault"
+	"mcptask/internal/session"
+)
+
+// This file chooses the driver: for a stored handle, and when a reply turns
+// work into another kind.
+
+// restoreDriver leaves the driver nil if only the server can tell which fits.
+func (t *Task) restoreDriver(saved json.RawMessage) error {
+	var err error
+	switch {
+	case t.kind == KindCall:
+		t.driver, err = call.Restore(saved, &t.inbox)
+	case t.kind == KindJob:
+		t.driver, err = t.client.Jobs.Restore(t.id, saved)
+	case t.kind == KindTask && t.era == session.Modern:
+		t.driver, err = modern.Restore(t.id, saved, &t.inbox)
+	case t.kind == KindTask && t.era == session.Legacy:
+		t.driver, err = legacy.Restore(t.id, saved, &t.inbox)
+	}
+	if _, explained := errors.AsType[*fault.Error](err); err != nil && !explained {
+		return errDamaged()
+	}
+	return err
+}
+
+// chooseDriver takes the kind and the era that the handle left open from the server.
+func (t *Task) chooseDriver(ctx context.Context, s *session.Session) error {
+	kind := KindTask
+	if t.kind == "" {
+		offered, err := t.client.Offers(ctx, s)
+		if err != nil {
+			return err
+		}
+		kind = offered
+	}
+	if kind == "" {
+		e := fault.New(fault.NotFound, "the server offers neither tasks nor job tools")
+		e.Certain = true
+		return e
+	}
+	t.kind, t.era = kind, s.Era()
+	_, saved, _ := decodeResume(t.given) // Attach has checked it
+	return t.restoreDriver(saved)
+}
+
+// follow goes on with the task or the job that state names, if it names one,
+// and returns the state of what the work now is.
+func (t *Task) follow(ctx context.Context, state driver.State) (driver.State, error) {
+	if c, ok := t.driver.(*call.Driver); ok && c.CacheInDoubt() {
+		defer t.client.Pool.Forget() // so that a stale cache fails only once
+	}
+	if state.NewTask != nil {
+		state = t.becomeTask(ctx, *state.NewTask)
+	}
+	if t.header.Call == nil || !state.Status.Ended() {
+		return state, nil
+	}
+	job, state, err := t.client.Jobs.Start(ctx, t.session, *t.header.Call, state)
+	if job != nil {
+		t.inbox.Leave()
+		t.header = header{}
+		t.become(ctx, KindJob, job.ID(), job)
+	}
+	return state, err
+}
+
+func (t *Task) becomeTask(ctx context.Context, made driver.NewTask) driver.State {
+	if t.header.Call.Jobs != driver.JobsRequired {
+		t.header.Call = nil
+	}
+	if t.session.Era() == session.Modern {
+		t.become(ctx, KindTask, made.Reply.TaskID.Text(), modern.New(made, &t.inbox))
+	} else {
+		t.become(ctx, KindTask, made.Reply.TaskID.Text(), legacy.New(made, &t.inbox))
+	}
+	state, lookNow := made.Reply.FirstState()
+	if lookNow {
+		t.inbox.Notify()
+	}
+	return state
+}
+
+func (t *Task) become(ctx context.Context, kind Kind, id string, d driver.Driver) {
+	t.kind, t.id, t.alias, t.driver = kind, id, "", d
+	t.session.Keep()
+	_ = d.Join(ctx, t.session, false) // a new driver has nothing to ask, so it cannot fail
+	t.bindToSession()
+}

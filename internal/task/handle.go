@@ -1,0 +1,83 @@
+package task
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+
+	"mcptask/internal/driver"
+	"mcptask/internal/fault"
+	"mcptask/internal/session"
+)
+
+// A Kind is the way that a server offers a piece of work.
+type Kind string
+
+// The kinds of work.
+const (
+	KindTask Kind = "task"
+	KindJob  Kind = "job"
+	KindCall Kind = "call"
+)
+
+// A Handle is all that another process needs to go on with a piece of work.
+type Handle struct {
+	ID     string
+	Kind   Kind
+	Era    session.Era
+	Resume string
+}
+
+const resumeVersion = 1
+
+// A header is the part of Handle.Resume that belongs to no driver. Resume is one
+// JSON object in Base64, with these fields and then the driver's. Users store
+// it, so fields may be added but never changed.
+type header struct {
+	Version  int    `json:"v"`
+	ID       string `json:"id,omitempty"` // the server's, if the handle has another
+	Session  string `json:"session,omitempty"`
+	Protocol string `json:"protocol,omitempty"`
+	// Call made the work. It is kept while the work's result may be a job's handle.
+	Call *driver.ToolCall `json:"call,omitempty"`
+}
+
+// Session names the legacy session or the stdio process that holds the work, if one does.
+func (h Handle) Session() string {
+	head, _, _ := decodeResume(h.Resume)
+	return head.Session
+}
+
+// encodeResume joins the header and a driver's saved object.
+func encodeResume(head header, saved json.RawMessage) string {
+	head.Version = resumeVersion
+	data := session.MustMarshal(head)
+	if len(saved) > len("{}") {
+		data[len(data)-1] = ','
+		data = append(data, saved[1:]...)
+	}
+	if string(data) == `{"v":1}` {
+		return ""
+	}
+	return base64.RawURLEncoding.EncodeToString(data)
+}
+
+// decodeResume returns the header, and the whole object, from which a driver
+// reads its own fields.
+func decodeResume(resume string) (header, json.RawMessage, error) {
+	if resume == "" {
+		return header{}, json.RawMessage("{}"), nil
+	}
+	var head header
+	data, err := base64.RawURLEncoding.DecodeString(resume)
+	err = errors.Join(err, json.Unmarshal(data, &head))
+	switch {
+	case head.Version > resumeVersion:
+		return header{}, nil, fault.New(fault.Usage, "the record was written by a newer mcptask; upgrade to go on with it")
+	case err != nil:
+		return header{}, nil, errDamaged()
+	}
+	return head, data, nil
+}
+
+func errDamaged() error { return fault.New(fault.Usage, "the record's resume field is damaged") }

@@ -1,0 +1,100 @@
+package task
+
+import (
+	"context"
+
+	"mcptask/internal/driver/call"
+	"mcptask/internal/evidence"
+	"mcptask/internal/fault"
+	"mcptask/internal/session"
+)
+
+// This file finds the session that holds the work, and a new one if that is gone.
+
+// inSession runs use in the work's session, and once more in a new one if that
+// turns out to be gone.
+func (t *Task) inSession(ctx context.Context, use func() error) error {
+	err := t.joinOwnSession(ctx)
+	if err == nil {
+		err = use()
+	}
+	if fault.IsSessionGone(err) {
+		t.lostSession = err
+		err = t.joinNewSession(ctx)
+		if err == nil {
+			err = use()
+		}
+	}
+	if err != nil {
+		return t.explain(fault.From(err))
+	}
+	t.bindToSession()
+	return nil
+}
+
+func (t *Task) joinOwnSession(ctx context.Context) error {
+	if t.session != nil {
+		return nil
+	}
+	key := session.Key{Era: t.era, ID: t.header.Session, Protocol: t.header.Protocol, EraIsKnown: t.kind == KindTask}
+	s, err := t.client.Pool.Open(ctx, key)
+	if err == nil && t.kind == "" && s.Cached() && !s.Info().OffersTasks() {
+		t.client.Pool.Forget() // the server may have gained tasks since
+		s, err = t.client.Pool.Open(ctx, key)
+	}
+	if err != nil {
+		return err
+	}
+	return t.join(ctx, s, false)
+}
+
+func (t *Task) joinNewSession(ctx context.Context) error {
+	if c, ok := t.driver.(*call.Driver); ok && c.InFlight() {
+		return fault.New(fault.OutcomeUnknown, "the call was lost with its session, and may have run: %v", t.lostSession)
+	}
+	key := session.Key{Era: t.era}
+	if t.kind == KindJob {
+		key.Era = ""
+	}
+	s, err := t.client.Pool.Open(ctx, key)
+	if err != nil {
+		return err
+	}
+	return t.join(ctx, s, true)
+}
+
+func (t *Task) join(ctx context.Context, s *session.Session, moved bool) error {
+	if t.driver == nil {
+		if err := t.chooseDriver(ctx, s); err != nil {
+			return err
+		}
+	}
+	if err := t.driver.Join(ctx, s, moved); err != nil {
+		return err
+	}
+	t.session, t.era = s, s.Era()
+	return nil
+}
+
+// explain adds to a failed request what is known of the work's session.
+func (t *Task) explain(e *fault.Error) error {
+	if t.unseen && evidence.DeniesUnseenID(e, t.id) {
+		e.Kind, e.Transient = fault.NotFound, false
+	}
+	processDied := t.lostSession != nil && t.kind == KindTask && !t.client.Pool.IsHTTP()
+	switch {
+	case processDied && (e.Kind == fault.NotFound || e.Kind == fault.Usage || e.SessionGone):
+		return evidence.Gone("the task was lost with its server: %v; asking a new process gave: %v", t.lostSession, e)
+	case e.Kind == fault.NotFound && !e.Certain && t.session != nil && t.session.ID() != t.header.Session && t.era == session.Legacy:
+		e.Message += " (it has expired, or the session that made it is gone or not known here)"
+	}
+	return e
+}
+
+// bindToSession makes the handle name the session in which the work was last found.
+func (t *Task) bindToSession() {
+	t.header.Session, t.lostSession, t.unseen = t.session.ID(), nil, false
+	if t.session.ID() != "" {
+		t.header.Protocol = t.session.Info().ProtocolVersion
+	}
+}
