@@ -64,6 +64,7 @@ func (e *Endpoint) do(ctx context.Context, x exchange) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
+		resp.Request = req // A custom transport may leave that out.
 		x.jar.store(req.URL, resp)
 		status := resp.StatusCode
 		succeeded := status/100 == 2
@@ -72,17 +73,20 @@ func (e *Endpoint) do(ctx context.Context, x exchange) (*http.Response, error) {
 		if succeeded && !isSignInPage {
 			return resp, nil
 		}
-		refusal := e.refusal(req, resp)
+		refusal := e.refusal(resp)
 		switch {
 		case isSignInPage:
 			return nil, &Error{Err: signInError(req.URL), Page: true, Unsent: refusal.Unsent, Permanent: true}
 		case isRedirect(resp):
 			redirects++
-			if x.url, err = e.follow(req.URL, resp, redirects); err != nil {
+			fromHome := x.url == home
+			if x.url, err = follow(req.URL, resp, redirects); err != nil {
 				return nil, &Error{Status: status, Err: err, Unsent: refusal.Unsent, Permanent: true}
 			}
 			if status == http.StatusTemporaryRedirect {
 				detour = req.URL
+			} else if fromHome {
+				home = e.moveTo(x.url)
 			}
 		case (status == http.StatusUnauthorized || status == http.StatusForbidden) && e.Auth != nil && renewals < maxAuthRetries:
 			renewals++
@@ -107,6 +111,14 @@ func (e *Endpoint) admit() (string, error) {
 		return e.movedTo, nil
 	}
 	return e.URL, nil
+}
+
+// moveTo makes url the server's from now on, and returns it.
+func (e *Endpoint) moveTo(url string) string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.movedTo = url
+	return url
 }
 
 // newRequest returns the request without its body, which each attempt adds.

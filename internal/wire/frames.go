@@ -49,6 +49,19 @@ func ReadOutput(r io.Reader, use func(f Frame, line []byte) error, skipped func(
 	}
 }
 
+// eachFrame passes on the frames of an HTTP body or event. Nothing else belongs
+// there, so a lone frame counts even without its "jsonrpc" member.
+func eachFrame(data []byte, use func(Frame)) {
+	if f, err := Decode(data); err == nil {
+		use(f)
+		return
+	}
+	_ = findFrames(data, true, func(f Frame, _ []byte) error {
+		use(f)
+		return nil
+	}, func([]byte) {})
+}
+
 // findFrames passes on the frames of one line or event. Ended is false if it was cut short.
 func findFrames(line []byte, ended bool, use func(Frame, []byte) error, skipped func([]byte)) error {
 	skip := func(text []byte) {

@@ -28,15 +28,20 @@ func (c *Cursor) pause() time.Duration {
 
 func (c *HTTP) get(ctx context.Context, cursor string, jar *Jar) (*http.Response, error) {
 	h := c.header()
-	h.Set("Accept", "text/event-stream")
 	if cursor != "" {
 		h.Set("Last-Event-Id", cursor)
 	}
-	resp, err := c.endpoint.do(ctx, exchange{method: http.MethodGet, header: h, jar: cmp.Or(jar, &c.jar)})
+	return c.endpoint.getEvents(ctx, h, cmp.Or(jar, &c.jar))
+}
+
+// getEvents returns a response that is an event stream.
+func (e *Endpoint) getEvents(ctx context.Context, header http.Header, jar *Jar) (*http.Response, error) {
+	header.Set("Accept", "text/event-stream")
+	resp, err := e.do(ctx, exchange{method: http.MethodGet, header: header, jar: jar})
 	if err != nil {
 		return nil, err
 	}
-	c.endpoint.Trace.received(resp.StatusCode, resp.Header, nil)
+	e.Trace.received(resp.StatusCode, resp.Header, nil)
 	if mediaType(resp) != "text/event-stream" {
 		resp.Body.Close()
 		return nil, &Error{Err: errors.New("the server offers no event stream"), Permanent: true}

@@ -127,20 +127,13 @@ func (c *HTTP) readReply(ctx context.Context, r *Request, resp *http.Response, b
 // findReply returns the reply to r, which may be nil, if one body or event has it.
 // The server's own requests and notifications in it go to the handler.
 func (c *HTTP) findReply(data []byte, r *Request) (reply Frame, found bool) {
-	use := func(f Frame, _ []byte) error {
+	eachFrame(data, func(f Frame) {
 		if f.Method != "" {
 			c.handle(f, r)
 		} else if r != nil && !found && f.answers(r) {
 			reply, found = f, true
 		}
-		return nil
-	}
-	// Where nothing but frames belongs, one that lacks its "jsonrpc" member counts too.
-	if f, err := Decode(data); err == nil {
-		_ = use(f, data)
-	} else {
-		_ = findFrames(data, true, use, func([]byte) {})
-	}
+	})
 	return reply, found
 }
 
@@ -178,6 +171,9 @@ func (c *HTTP) readEvents(ctx context.Context, events *eventReader, r *Request, 
 		}
 		if err != nil {
 			return Frame{}, readError(ctx, err)
+		}
+		if e.name == "endpoint" && r != nil && (r.Method == "initialize" || r.Method == "server/discover") {
+			return Frame{}, &Error{Err: errEndpointEvent, Permanent: true}
 		}
 		if e.isMessage() {
 			c.endpoint.Trace.received(0, nil, e.data)

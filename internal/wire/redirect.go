@@ -16,7 +16,7 @@ func isRedirect(resp *http.Response) bool {
 
 // follow returns where to send the request next. Only 307 and 308 keep a POST what
 // it is, and only the same origin may see its credentials.
-func (e *Endpoint) follow(from *url.URL, resp *http.Response, redirects int) (string, error) {
+func follow(from *url.URL, resp *http.Response, redirects int) (string, error) {
 	to, err := from.Parse(resp.Header.Get("Location"))
 	if err != nil {
 		return "", errors.New("the redirect names no valid URL")
@@ -36,11 +36,6 @@ func (e *Endpoint) follow(from *url.URL, resp *http.Response, redirects int) (st
 		return "", fmt.Errorf("the redirect to %s would not keep the request; name that URL instead", withoutQuery(to))
 	}
 	to.User = from.User
-	if isPermanent {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		e.movedTo = to.String()
-	}
 	return to.String(), nil
 }
 

@@ -13,14 +13,14 @@ import (
 )
 
 // refusal reads a response that is no success, and closes it.
-func (e *Endpoint) refusal(req *http.Request, resp *http.Response) *Error {
+func (e *Endpoint) refusal(resp *http.Response) *Error {
 	// The status is the answer: a body that stalls is not waited for.
 	stalled := time.AfterFunc(time.Second, func() { resp.Body.Close() })
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 	stalled.Stop()
 	resp.Body.Close()
 	resp.Body = http.NoBody
-	addCookieSecrets(req)
+	addCookieSecrets(resp.Request)
 	e.Trace.received(resp.StatusCode, resp.Header, body)
 
 	refusal := &Error{Status: resp.StatusCode, Page: isPage(resp, body), RetryAfter: retryAfter(resp.Header)}
