@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"mcptask/internal/textwidth"
 )
 
 const (
@@ -90,7 +92,7 @@ func (p *Progress) draw(lines string) {
 	var status string
 	if p.pauses == 0 && p.status != "" {
 		// Some terminals wrap on reaching the last column.
-		status = cut(Safe(p.status), p.columns()-1)
+		status = textwidth.Cut(Safe(p.status), p.columns()-1)
 	}
 	if lines == "" && status == p.shown {
 		return

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"mcptask/internal/textwidth"
 )
 
 // Table writes rows in aligned columns, under header if there is one. Every
@@ -21,7 +23,7 @@ func Table(w io.Writer, header []string, rows [][]string) error {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], textWidth(Safe(cell)))
+			widths[i] = max(widths[i], textwidth.Of(Safe(cell)))
 		}
 	}
 
@@ -32,7 +34,7 @@ func Table(w io.Writer, header []string, rows [][]string) error {
 		for i, cell := range row {
 			cell = Safe(cell)
 			line.WriteString(cell)
-			line.WriteString(strings.Repeat(" ", widths[i]-textWidth(cell)+gap))
+			line.WriteString(strings.Repeat(" ", widths[i]-textwidth.Of(cell)+gap))
 		}
 		fmt.Fprintln(buf, strings.TrimRight(line.String(), " "))
 	}

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/width"
 )
 
 // Safe makes someone else's text harmless within one line of a terminal or a
@@ -51,37 +49,4 @@ func sequenceLength(text string) int {
 		return 0
 	}
 	return len(text) - len(rest) + 1
-}
-
-func runeWidth(r rune) int {
-	if unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf) {
-		return 0
-	}
-	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-		return 2
-	}
-	return 1
-}
-
-// textWidth counts the terminal columns that text takes.
-func textWidth(text string) int {
-	columns := 0
-	for _, r := range text {
-		columns += runeWidth(r)
-	}
-	return columns
-}
-
-// cut shortens text to at most that many columns, marking the cut.
-func cut(text string, columns int) string {
-	if textWidth(text) <= columns {
-		return text
-	}
-	used := 0
-	for i, r := range text {
-		if used += runeWidth(r); used >= columns {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }

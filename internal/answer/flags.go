@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcptask/client"
+	"mcptask/internal/args"
 	"mcptask/internal/jsonx"
 	"mcptask/output"
 )
@@ -32,10 +33,10 @@ func Flags(requests map[string]client.InputRequest) string {
 		for _, f := range fields {
 			switch word := f.example(); {
 			case named[f.name]:
-			case !f.fitsInWord() || word != output.Safe(word):
+			case !args.FitsInWord(f.name) || word != output.Safe(word):
 				add("--answers FILE")
 			default:
-				add("--answer " + quote(word))
+				add("--answer " + args.Quote(word))
 			}
 			named[f.name] = true
 		}
@@ -51,11 +52,6 @@ func (q *question) needed() []field {
 		return required
 	}
 	return q.fields[:min(len(q.fields), 1)]
-}
-
-// fitsInWord reports whether the name would be read back from name=text.
-func (f field) fitsInWord() bool {
-	return f.name != "" && !strings.Contains(f.name, "=") && strings.TrimRight(f.name, ":@") == f.name
 }
 
 func (f field) example() string {
@@ -75,14 +71,4 @@ func (f field) example() string {
 		value = "NUMBER"
 	}
 	return f.name + "=" + value
-}
-
-// quote uses single quotes for all but the plainest words. shellquote.Join
-// would leave a leading # to start a comment.
-func quote(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-=./"
-	if strings.Trim(word, plain) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -2,14 +2,16 @@
 //
 //	name=text    converted to the type that a schema gives it
 //	name:=JSON   taken as it is
-//	name@=FILE   like name=text, with the file's text
+//	name@=FILE   like name=text, with the file's text; - is standard input
 //
 // What follows the first "=" is never split or interpreted.
 package args
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -31,9 +33,22 @@ type value struct {
 	text string
 }
 
-// Parse reads words on top of base, which is a JSON object or nil. It reads
-// the files that they name, so that only types are left to go wrong later.
-func Parse(words []string, base []byte) (Set, error) {
+// Parse is [ParseWithInput] where there is no standard input to read.
+func Parse(words []string, base []byte) (Set, error) { return ParseWithInput(words, base, nil) }
+
+// TakesInput reports whether a word's value is standard input.
+func TakesInput(word string) bool {
+	name, value, _ := strings.Cut(word, "=")
+	return value == "-" && strings.HasSuffix(name, "@")
+}
+
+// ParseWithInput reads words on top of base, which is a JSON object or nil. It
+// reads the files that they name, so that only types are left to go wrong later.
+// Stdin is nil if something else uses it.
+func ParseWithInput(words []string, base []byte, stdin io.Reader) (Set, error) {
+	if first := slices.IndexFunc(words, TakesInput); first >= 0 && slices.ContainsFunc(words[first+1:], TakesInput) {
+		stdin = nil
+	}
 	values := map[string]value{}
 	if base != nil {
 		object, err := members(base)
@@ -46,7 +61,7 @@ func Parse(words []string, base []byte) (Set, error) {
 	}
 	given := map[string]bool{}
 	for _, word := range words {
-		name, v, err := parseWord(word)
+		name, v, err := parseWord(word, stdin)
 		if err != nil {
 			return Set{}, err
 		}
@@ -58,7 +73,7 @@ func Parse(words []string, base []byte) (Set, error) {
 	return Set{values}, nil
 }
 
-func parseWord(word string) (string, value, error) {
+func parseWord(word string, stdin io.Reader) (string, value, error) {
 	left, right, found := strings.Cut(word, "=")
 	name, isJSON := strings.CutSuffix(left, ":")
 	isFile := false
@@ -76,7 +91,7 @@ func parseWord(word string) (string, value, error) {
 		v.json = json.RawMessage(strings.TrimSpace(right))
 		err = checkJSON([]byte(right))
 	case isFile:
-		v.text, err = readText(right)
+		v.text, err = readText(right, stdin)
 	default:
 		v.text = right
 		err = checkText([]byte(right))
@@ -87,8 +102,18 @@ func parseWord(word string) (string, value, error) {
 	return name, v, nil
 }
 
-func readText(path string) (string, error) {
-	text, err := textfile.Read(path)
+func readText(path string, stdin io.Reader) (string, error) {
+	var text []byte
+	var err error
+	switch {
+	case path != "-":
+		text, err = textfile.Read(path)
+	case stdin == nil:
+		err = errors.New("standard input can give only one thing, and the command asks it for more")
+	default:
+		path = "standard input"
+		text, err = textfile.ReadAll(stdin, path)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -167,6 +167,7 @@ func FuzzSchema(f *testing.F) {
 	f.Add(`{"if":{"not":{}},"else":{"properties":{"x":{"items":[false],"enum":[[1]]}}}}`, "[1]")
 	f.Fuzz(func(t *testing.T, source, text string) {
 		s := Parse([]byte(source))
+		s.Arguments()
 		raw, err := s.Convert("x", text)
 		if err != nil {
 			return
