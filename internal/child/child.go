@@ -2,7 +2,6 @@
 package child
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,24 +10,28 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 const (
 	endOfInputGrace = 200 * time.Millisecond
 	terminateGrace  = 2 * time.Second
-	tailSize        = 2 << 10
 )
 
 // A Process is a running server. Writes go to its standard input and reads
 // come from its standard output; the read that finds it gone says why.
 type Process struct {
-	cmd    *exec.Cmd
-	stdin  io.WriteCloser
-	stdout *os.File
-	stderr tail
-	exited chan struct{}
-	stop   sync.Once
+	cmd           *exec.Cmd
+	stdin, stdout *os.File
+	stderr        *stderr
+	exited        chan struct{} // the command has, which may be only a launcher
+	closed        chan struct{}
+	stop          sync.Once
+
+	spoke     atomic.Bool // it has written a JSON-RPC message
+	probing   atomic.Bool // a probe waits for its reply
+	abandoned bool        // its output is no longer read; only Read uses this
 }
 
 // Environ returns this process's environment without mcptask's own credentials.
@@ -41,63 +44,101 @@ func Environ() []string {
 
 // Start runs command in dir, with env added to [Environ].
 func Start(command, env []string, dir string) (*Process, error) {
+	return StartLogged(command, env, dir, func(string) {})
+}
+
+// StartLogged is [Start], and passes each line of the server's standard error
+// to log, masked and shortened. Log must not block.
+func StartLogged(command, env []string, dir string, log func(line string)) (*Process, error) {
 	if len(command) == 0 {
 		return nil, errors.New("there is no command to start the server with")
 	}
 	if _, err := os.Stat(dir); dir != "" && err != nil { // exec would blame the command
 		return nil, fmt.Errorf("its working folder: %w", err)
 	}
-	p := &Process{cmd: exec.Command(command[0], command[1:]...), exited: make(chan struct{})}
-	p.cmd.Env, p.cmd.Dir, p.cmd.SysProcAttr = append(Environ(), env...), dir, ownGroup()
-	// Pipes of our own, since exec closes its pipes when the command exits, and
-	// the command may be a launcher that the server outlives.
-	var ours, theirs [3]*os.File
-	for i := range ours {
-		r, w, err := os.Pipe()
-		if err != nil {
-			return nil, err
-		}
-		if ours[i], theirs[i] = r, w; i == 0 {
-			ours[i], theirs[i] = w, r
-		}
-		defer theirs[i].Close()
+	ours, theirs, err := openPipes()
+	if err != nil {
+		return nil, err
 	}
-	p.stdin, p.stdout = ours[0], ours[1]
-	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = theirs[0], theirs[1], theirs[2]
-	p.stderr.drain(ours[2])
-	if err := p.cmd.Start(); err != nil {
-		p.stdin.Close()
-		p.stdout.Close()
+	defer closeAll(theirs)
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Env, cmd.Dir, cmd.SysProcAttr = append(Environ(), env...), dir, ownGroup()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
+	if err := cmd.Start(); err != nil {
+		closeAll(ours)
 		return nil, fmt.Errorf("starting the server: %w", err)
 	}
-	go func() {
-		if err := p.cmd.Wait(); err != nil {
-			kill(p.cmd.Process) // a helper that holds the pipe would hide the crash
-		}
-		close(p.exited)
-	}()
+	p := &Process{
+		cmd: cmd, stdin: ours[0], stdout: ours[1], stderr: drainStderr(ours[2], log),
+		exited: make(chan struct{}), closed: make(chan struct{}),
+	}
+	go p.watch()
 	return p, nil
 }
 
+// openPipes returns both ends of the three standard streams. The pipes that exec
+// makes close when the command exits, and it may be a launcher that the server outlives.
+func openPipes() (ours, theirs []*os.File, _ error) {
+	for stream := range 3 {
+		reader, writer, err := os.Pipe()
+		if err != nil {
+			closeAll(slices.Concat(ours, theirs))
+			return nil, nil, err
+		}
+		if stream == 0 {
+			ours, theirs = append(ours, writer), append(theirs, reader)
+		} else {
+			ours, theirs = append(ours, reader), append(theirs, writer)
+		}
+	}
+	return ours, theirs, nil
+}
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}
+
+// Write must get whole lines, since a probe may be written between two calls.
 func (p *Process) Write(data []byte) (int, error) { return p.stdin.Write(data) }
 
 func (p *Process) Read(data []byte) (int, error) {
-	n, err := p.stdout.Read(data)
-	if !errors.Is(err, io.EOF) {
-		return n, err
+	if p.abandoned {
+		return 0, p.ending()
 	}
+	n, err := p.stdout.Read(data)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		// The server is dead. One more read takes what it left in the pipe.
+		p.abandoned = true
+		_ = p.stdout.SetReadDeadline(time.Now().Add(endOfInputGrace))
+		n, _ = p.stdout.Read(data)
+		return n, nil
+	}
+	p.noteOutput(data[:n])
+	if errors.Is(err, io.EOF) {
+		return n, p.ending()
+	}
+	return n, err
+}
+
+func (p *Process) ending() error {
 	ending := "closed its output"
 	if within(p.exited, time.Second) {
 		ending = "ended (" + p.cmd.ProcessState.String() + ")"
 	}
 	within(p.stderr.drained, endOfInputGrace)
-	return n, errors.New("the server " + ending + p.stderr.lastWords())
+	if tail := p.stderr.tail(); tail != "" {
+		ending += "; its last output was:\n" + tail
+	}
+	return errors.New("the server " + ending)
 }
 
 // Close ends the server and whatever it started: by end of input, then by
 // asking, then by force.
 func (p *Process) Close() error {
 	p.stop.Do(func() {
+		close(p.closed)
 		p.stdin.Close()
 		if !within(p.stderr.drained, endOfInputGrace) || !within(p.exited, endOfInputGrace) {
 			terminate(p.cmd.Process)
@@ -118,39 +159,4 @@ func within(done <-chan struct{}, limit time.Duration) bool {
 	case <-time.After(limit):
 		return false
 	}
-}
-
-// A tail drains a pipe and keeps the end of it.
-type tail struct {
-	pipe    *os.File
-	drained chan struct{} // closed when no process holds the pipe any more
-
-	mu   sync.Mutex
-	last []byte
-}
-
-func (t *tail) drain(pipe *os.File) {
-	t.pipe, t.drained = pipe, make(chan struct{})
-	go func() {
-		defer close(t.drained)
-		defer pipe.Close()
-		_, _ = io.Copy(t, pipe)
-	}()
-}
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.last = append(t.last, data...)
-	t.last = slices.Delete(t.last, 0, max(len(t.last)-tailSize, 0))
-	return len(data), nil
-}
-
-func (t *tail) lastWords() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if text := bytes.TrimSpace(t.last); len(text) > 0 {
-		return "; its last output was:\n" + strings.ToValidUTF8(string(text), "")
-	}
-	return ""
 }

@@ -23,3 +23,6 @@ func terminate(p *os.Process) {
 }
 
 func kill(p *os.Process) { _ = p.Kill() }
+
+// hasReader cannot tell without writing, so the probe decides.
+func hasReader(*os.File) bool { return true }

@@ -2,11 +2,8 @@ package keeper
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +23,10 @@ type Dialer struct {
 	Era    client.Era // a server that was opened in one era may refuse the other
 	// CannotStart, if set, is the answer to whoever needs a new server.
 	CannotStart error
+	// Session, if set, is where all new work goes.
+	Session *Session
+	// Note, if set, gets what a server prints during a slow start.
+	Note func(progress string)
 
 	pipes sync.Map // of *pipe, by socket
 }
@@ -34,35 +35,28 @@ type Dialer struct {
 func (d *Dialer) Dial(ctx context.Context, session string) (io.ReadWriteCloser, string, error) {
 	var p *pipe
 	var err error
-	if session == "" {
-		p, err = d.find(ctx)
-	} else {
-		p, err = resume(ctx, session)
+	switch {
+	case session != "":
+		p, err = reconnect(ctx, session, wantsToResume)
+	case d.CannotStart != nil:
+		err = d.CannotStart
+	case d.Session != nil:
+		p, err = d.Session.join(ctx, launch{Config: d.Config})
+	default:
+		p, err = d.findOrSpawn(ctx)
 	}
 	if err != nil {
 		return nil, "", err
+	}
+	if session == "" && d.Note != nil {
+		p.showSlowStart(d.Note)
 	}
 	d.pipes.Store(p.socket, p)
 	return p, p.socket, nil
 }
 
-func resume(ctx context.Context, socket string) (*pipe, error) {
-	if !IsSession(socket) || !isPrivate(filepath.Dir(socket)) {
-		return nil, client.ErrSessionGone
-	}
-	conn, err := connect(ctx, socket, wantsToResume)
-	if timeout, ok := errors.AsType[net.Error](err); err == nil || ok && timeout.Timeout() {
-		return conn, err
-	}
-	removeIfDead(socket, err)
-	return nil, client.ErrSessionGone
-}
-
-// find returns a keeper that takes new work.
-func (d *Dialer) find(ctx context.Context) (*pipe, error) {
-	if d.CannotStart != nil {
-		return nil, d.CannotStart
-	}
+// findOrSpawn returns a keeper that takes new work.
+func (d *Dialer) findOrSpawn(ctx context.Context) (*pipe, error) {
 	dir, err := socketFolder(filepath.Dir(string(d.Config.Journal)))
 	if err != nil {
 		return nil, err
@@ -70,17 +64,17 @@ func (d *Dialer) find(ctx context.Context) (*pipe, error) {
 	prefix := d.identity() + "-"
 	files, _ := os.ReadDir(dir) // if it cannot be read, there is none to share
 	for _, file := range files {
-		if socket := filepath.Join(dir, file.Name()); strings.HasPrefix(file.Name(), prefix) {
-			conn, err := connect(ctx, socket, wantsToStart)
-			if err == nil {
-				return conn, nil
-			}
-			removeIfDead(socket, err)
+		if !strings.HasPrefix(file.Name(), prefix) {
+			continue
 		}
+		socket := filepath.Join(dir, file.Name())
+		p, err := connect(ctx, socket, wantsToStart)
+		if err == nil {
+			return p, nil
+		}
+		removeIfDead(socket, err)
 	}
-	config := d.Config
-	config.Socket = filepath.Join(dir, prefix+rand.Text()[:12]+".sock")
-	return spawn(ctx, config)
+	return spawn(ctx, launch{Config: d.Config, SocketPrefix: filepath.Join(dir, prefix)})
 }
 
 // identity is the same for two commands only if they would start the same server.

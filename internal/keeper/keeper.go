@@ -1,10 +1,10 @@
-// Package keeper lets a stdio server outlive the command that started it, since
-// its tasks would die with it.
+// Package keeper holds what must outlive the command that began it.
 //
-// Every stdio server is the child of a keeper: a background copy of this
-// program, which commands reach through an owner-only socket. When a command
-// leaves, the keeper follows the work that it was asked to keep, stores each
-// result in the journal, and exits with the server once nothing is left.
+// A keeper is a background copy of this program, which commands reach through an
+// owner-only socket. Every stdio server is the child of one, since its tasks would
+// die with it. When a command leaves, the keeper follows the work that it was asked
+// to keep, stores each result in the journal, and exits with the server once
+// nothing is left. The keeper of a named session also waits out its idle time.
 package keeper
 
 import (
@@ -16,23 +16,37 @@ import (
 // Command is the hidden command that must call [Serve].
 const Command = "keeper"
 
-// A Config is what a keeper is started with. It goes by standard input,
-// because it may hold secrets.
+// A Config describes the stdio server that a keeper holds.
 type Config struct {
 	Command []string
 	Env     []string
 	Dir     string
+	Secrets []string // to mask in what the server prints
 	Profile string
 	Journal journal.Dir
-	Socket  string
+	Socket  string // the keeper fills it in
 }
 
-// A peer's first byte says what it wants. The keeper sends it back, or hangs up.
+// A launch is what a keeper is started with. It goes by standard input, because
+// it holds secrets.
+type launch struct {
+	Config
+	SocketPrefix string
+	Session      *sessionLaunch
+}
+
+// A peer's first byte says what it wants. The keeper sends it back or hangs up.
+// To a peer that needs this very server, it may also answer hasEnded.
 const (
 	wantsToStart  = 's' // granted to one peer at a time, so that fewer could be meant by a question
 	wantsToResume = 'r'
+	wantsToJoin   = 'j' // a named session, in which any number of peers start work
 	startedIt     = 'i' // the first to start work is the one who started the keeper
+	wantsOutput   = 'o' // what the server prints until its first message
+	wantsToClose  = 'c' // a named session
+
+	hasEnded = 'x'
 )
 
-// patience bounds each exchange with a keeper: its start, a greeting, a goodbye.
-const patience = 10 * time.Second
+// exchangeTimeout bounds each exchange with a keeper: its start, a greeting, a goodbye.
+const exchangeTimeout = 10 * time.Second

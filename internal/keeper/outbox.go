@@ -1,13 +1,13 @@
 package keeper
 
 import (
+	"bytes"
 	"io"
-	"net"
 	"sync"
 )
 
-// maxBacklog is how many lines may wait before those that can be spared are dropped.
-const maxBacklog = 10_000
+// maxBacklog is how many bytes may wait before the lines that can be spared are dropped.
+const maxBacklog = 2 << 20
 
 // An outbox writes lines in the background, so that a reader that has stopped
 // holds up nobody else.
@@ -15,38 +15,47 @@ type outbox struct {
 	w io.Writer
 
 	mu      sync.Mutex
-	backlog net.Buffers
+	lines   [][]byte
+	backlog int // bytes that wait or are being written
 	writing bool
 }
 
 func (o *outbox) send(line []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.backlog = append(o.backlog, line, []byte("\n"))
+	o.lines = append(o.lines, line)
+	o.backlog += len(line)
 	if !o.writing {
 		o.writing = true
 		go o.flush()
 	}
 }
 
-func (o *outbox) sendUnlessBehind(line []byte) {
+func (o *outbox) isBehind() bool {
 	o.mu.Lock()
-	behind := len(o.backlog) > 2*maxBacklog
-	o.mu.Unlock()
-	if !behind {
+	defer o.mu.Unlock()
+	return o.backlog > maxBacklog
+}
+
+func (o *outbox) sendUnlessBehind(line []byte) {
+	if !o.isBehind() {
 		o.send(line)
 	}
 }
 
 func (o *outbox) flush() {
-	for {
+	for written := 0; ; {
 		o.mu.Lock()
-		lines := o.backlog
-		o.backlog, o.writing = nil, len(lines) > 0
+		lines := o.lines
+		o.lines, o.writing = nil, len(lines) > 0
+		o.backlog -= written
 		o.mu.Unlock()
 		if len(lines) == 0 {
 			return
 		}
-		_, _ = lines.WriteTo(o.w) // whoever reads from the other side finds it gone
+		// Whole lines go in one write, so that nothing comes between their parts.
+		data := bytes.Join(append(lines, nil), []byte("\n"))
+		_, _ = o.w.Write(data) // whoever reads from the other side finds it gone
+		written = len(data) - len(lines)
 	}
 }

@@ -1,6 +1,8 @@
 package keeper
 
 import (
+	"bufio"
+	"context"
 	"io"
 	"net"
 	"os"
@@ -15,6 +17,26 @@ type pipe struct {
 	*net.UnixConn
 	socket string
 	exited <-chan error // nil unless the keeper is our child
+	hush   func()       // nil unless the server's output may be shown
+}
+
+// slowStart is how long a server may be silent before its output is shown.
+const slowStart = 2 * time.Second
+
+// showSlowStart passes on what the server prints until its first message, if that takes long.
+func (p *pipe) showSlowStart(note func(string)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	timer := time.AfterFunc(slowStart, func() {
+		output, err := connect(ctx, p.socket, wantsOutput)
+		if err != nil {
+			return
+		}
+		context.AfterFunc(ctx, func() { output.UnixConn.Close() })
+		for lines := bufio.NewScanner(output); lines.Scan(); {
+			note("starting the server: " + lines.Text())
+		}
+	})
+	p.hush = func() { timer.Stop(); cancel() }
 }
 
 // tell fails only if the keeper is gone, which the next look will find.
@@ -26,10 +48,14 @@ func (p *pipe) tell(method string, params any) {
 // Close waits for the keeper to hang up, which it does only after it has ended
 // a server that is no longer needed.
 func (p *pipe) Close() error {
-	_ = p.SetDeadline(time.Now().Add(patience))
+	if p.hush != nil {
+		p.hush()
+	}
+	_ = p.SetDeadline(time.Now().Add(exchangeTimeout))
 	_ = p.CloseWrite()
 	_, _ = io.Copy(io.Discard, p.UnixConn)
-	if _, err := os.Lstat(p.socket); err != nil && p.exited != nil {
+	_, err := os.Lstat(p.socket)
+	if err != nil && p.exited != nil {
 		select { // in many containers, nobody else would reap it
 		case <-p.exited:
 		case <-time.After(time.Second):

@@ -3,6 +3,7 @@ package keeper
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"mcptask/internal/jsonx"
 	"mcptask/internal/wire"
@@ -10,57 +11,126 @@ import (
 
 // The relay's lock is held throughout this file.
 
+// freshCall is how soon after a call its first question usually comes.
+const freshCall = time.Second
+
 // A question is a request from the server that has no reply yet.
 type question struct {
 	id   string
 	line []byte
-	// askers are the calls that were open when a question came that names no
-	// task. Only their peers get it: any other would take it for its own.
+	// askers are the calls that may have asked a question that names no task,
+	// oldest first. Only their peer gets it: any other would take it for its own.
 	askers []*request
+	// withheld is set while they are the calls of several peers.
+	withheld bool
 }
 
 func (r *relay) ask(f wire.Frame, line []byte) {
 	q := &question{id: f.ID.Text(), line: line}
+	if !bytes.Contains(f.Params, []byte("related-task")) {
+		q.askers = r.possibleAskers()
+	}
 	r.questions = append(r.questions, q)
-	told := map[*outbox]bool{}
-	for _, req := range r.requests {
-		if req.method == "tools/call" && req.peer != nil && req.reply == nil && !bytes.Contains(f.Params, []byte("related-task")) {
-			q.askers, told[req.peer] = append(q.askers, req), true
-		}
+	if len(q.askers) > 0 {
+		q.withheld = true
+		r.releaseQuestions()
+		return
 	}
 	for peer := range r.peers {
-		if len(told) == 0 || told[peer] {
-			peer.send(line)
+		peer.send(line)
+	}
+}
+
+// possibleAskers returns the open calls. Among those of several peers, it prefers
+// the ones that wait for no other answer, and then the ones that have just begun.
+func (r *relay) possibleAskers() []*request {
+	var calls []*request
+	for _, req := range r.requests {
+		if req.method == "tools/call" && req.peer != nil && req.reply == nil {
+			calls = append(calls, req)
+		}
+	}
+	slices.SortFunc(calls, func(a, b *request) int { return a.sent.Compare(b.sent) })
+	isOld := func(call *request) bool { return time.Since(call.sent) > freshCall }
+	for _, isUnlikely := range []func(*request) bool{r.hasAsked, isOld} {
+		likely := slices.DeleteFunc(slices.Clone(calls), isUnlikely)
+		if !haveOnePeer(calls) && len(likely) > 0 {
+			calls = likely
+		}
+	}
+	return calls
+}
+
+func (r *relay) hasAsked(call *request) bool {
+	return slices.ContainsFunc(r.questions, func(q *question) bool { return len(q.askers) == 1 && q.askers[0] == call })
+}
+
+func haveOnePeer(calls []*request) bool {
+	return !slices.ContainsFunc(calls, func(call *request) bool { return call.peer != calls[0].peer })
+}
+
+// releaseQuestions sends each withheld question whose peer has become clear: the
+// other peers' calls have ended, or every call has asked, and they take turns.
+func (r *relay) releaseQuestions() {
+	withheld := slices.DeleteFunc(slices.Clone(r.questions), func(q *question) bool { return !q.withheld })
+	for i, q := range withheld {
+		if !haveOnePeer(q.askers) {
+			if len(q.askers) > len(withheld)-i {
+				continue
+			}
+			q.askers = q.askers[:1]
+			for _, later := range withheld[i+1:] {
+				if len(later.askers) > 1 {
+					later.askers = slices.DeleteFunc(later.askers, func(call *request) bool { return call == q.askers[0] })
+				}
+			}
+		}
+		q.withheld = false
+		if peer := q.askers[0].peer; peer != nil {
+			peer.send(q.line)
 		}
 	}
 }
 
-// repeatQuestions tells the peer that has taken up a call what that may have asked.
-func (r *relay) repeatQuestions(call *request) {
+// repeatCallQuestions tells the peer that has taken up a call what that may have asked.
+func (r *relay) repeatCallQuestions(call *request) {
 	for _, q := range r.questions {
-		if slices.Contains(q.askers, call) {
+		if !q.withheld && slices.Contains(q.askers, call) {
 			call.peer.send(q.line)
 		}
 	}
 }
 
-// acquit notes that a request has had its reply, and so waits for no answer. A
-// question that is left with no asker is a task's after all.
-func (r *relay) acquit(req *request) {
+// repeatTaskQuestions tells a new peer the questions that are no call's.
+func (r *relay) repeatTaskQuestions(peer *outbox) {
 	for _, q := range r.questions {
-		if i := slices.Index(q.askers, req); i >= 0 {
-			q.askers = slices.Delete(q.askers, i, i+1)
-			for peer := range r.peers {
-				if len(q.askers) == 0 && peer != req.peer {
-					peer.send(q.line)
-				}
-			}
+		if len(q.askers) == 0 {
+			peer.send(q.line)
 		}
 	}
 }
 
-// settle closes a question, tells all but one peer, and reports whether it was open.
-func (r *relay) settle(id jsonx.View, except *outbox) bool {
+// ruleOutAsker notes that a request has ended, and so waits for no answer. A
+// question that is left with no asker is a task's after all.
+func (r *relay) ruleOutAsker(req *request) {
+	for _, q := range r.questions {
+		i := slices.Index(q.askers, req)
+		if i < 0 {
+			continue
+		}
+		q.askers = slices.Delete(q.askers, i, i+1)
+		for peer := range r.peers {
+			if len(q.askers) == 0 && peer != req.peer {
+				peer.send(q.line)
+			}
+		}
+	}
+	r.releaseQuestions()
+}
+
+// closeQuestion tells all but one peer that a question needs no more answer, and
+// reports whether it was open.
+func (r *relay) closeQuestion(id jsonx.View, except *outbox) bool {
 	i := slices.IndexFunc(r.questions, func(q *question) bool { return q.id == id.Text() })
 	if i < 0 {
 		return false

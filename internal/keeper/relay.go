@@ -1,13 +1,19 @@
 package keeper
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"mcptask/internal/child"
 	"mcptask/internal/jsonx"
 	"mcptask/internal/wire"
 )
@@ -17,32 +23,44 @@ import (
 type relay struct {
 	fromServer io.Reader
 	toServer   outbox
+	output     *serverOutput
 
-	mu          sync.Mutex
-	peers       map[*outbox]bool
-	requests    map[string]*request // by id
-	questions   []*question         // the server's requests that have no reply yet
-	initialized jsonx.View          // the result of initialize
-	greeted     bool                // with notifications/initialized
-	lastWord    []byte              // set once the server has ended
+	mu        sync.Mutex
+	peers     map[*outbox]bool
+	requests  map[string]*request // by id
+	questions []*question         // the server's requests that have no reply yet
+	handshake handshake
+	results   map[string]jsonx.View // of the legacy tasks that are held, by id; nil until it comes
+	banner    [][]byte              // text that the server printed before its first peer came
+	hadPeer   bool
+	ending    string // how the server ended, once it has
 }
 
 type request struct {
+	id     jsonx.View
 	method string
-	task   string  // of tasks/result
+	task   string // of tasks/result
+	sent   time.Time
 	peer   *outbox // nil once it has left
 	orphan bool    // its first peer has left, so its reply is kept for whoever asks
 	reply  []byte
 }
 
-func newRelay(server io.ReadWriter) *relay {
-	return &relay{fromServer: server, toServer: outbox{w: server}, peers: map[*outbox]bool{}, requests: map[string]*request{}}
+// maxBanner bounds the lines that are kept for the first peer's trace.
+const maxBanner = 100
+
+func newRelay(server io.ReadWriter, output *serverOutput, named bool) *relay {
+	return &relay{
+		fromServer: server, toServer: outbox{w: server}, output: output, handshake: handshake{shared: named},
+		peers: map[*outbox]bool{}, requests: map[string]*request{}, results: map[string]jsonx.View{},
+	}
 }
 
-func (r *relay) hasEnded() bool {
+// state returns how the server ended, if it has, and whether it ever accepted a handshake.
+func (r *relay) state() (ending string, opened bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.lastWord != nil
+	return r.ending, r.handshake.isDone()
 }
 
 // serve relays for one peer until it leaves. Frames for the keeper go to own.
@@ -51,7 +69,7 @@ func (r *relay) serve(conn io.ReadWriter, want byte, own func(wire.Frame)) {
 	r.attach(peer, want)
 	defer r.detach(peer)
 	_ = wire.ReadFrames(conn, func(f wire.Frame, line []byte) error {
-		if f.ID == nil && strings.HasPrefix(f.Method, "keeper/") {
+		if f.ID == nil && isKeepers(f) {
 			own(f)
 		} else if r.fromPeer(peer, want, f) {
 			r.toServer.send(line)
@@ -60,19 +78,20 @@ func (r *relay) serve(conn io.ReadWriter, want byte, own func(wire.Frame)) {
 	})
 }
 
+func isKeepers(f wire.Frame) bool { return strings.HasPrefix(f.Method, "keeper/") }
+
 func (r *relay) attach(peer *outbox, want byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.peers[peer] = true
+	for _, line := range r.banner {
+		peer.send(line)
+	}
+	r.peers[peer], r.hadPeer, r.banner = true, true, nil
 	switch {
-	case r.lastWord != nil:
-		peer.send(r.lastWord)
-	case want != wantsToStart:
-		for _, q := range r.questions {
-			if len(q.askers) == 0 {
-				peer.send(q.line)
-			}
-		}
+	case r.ending != "":
+		peer.send(exitFrame(r.ending))
+	case want != wantsToStart && want != wantsToJoin:
+		r.repeatTaskQuestions(peer)
 	}
 }
 
@@ -84,11 +103,12 @@ func (r *relay) detach(peer *outbox) {
 		if req.peer != peer {
 			continue
 		}
-		if req.peer, req.orphan = nil, true; req.method != "tools/call" && req.method != "tasks/result" {
+		req.peer, req.orphan = nil, true
+		if req.method != "tools/call" && req.method != "tasks/result" && req.method != "initialize" {
 			delete(r.requests, id)
 		}
 		if req.method == "subscriptions/listen" {
-			r.toServer.send(encode(wire.Cancellation(jsonx.View(id))))
+			r.toServer.send(encode(wire.Cancellation(req.id)))
 		}
 	}
 }
@@ -100,107 +120,162 @@ func (r *relay) fromPeer(peer *outbox, want byte, f wire.Frame) bool {
 	id := f.ID.Text()
 	switch {
 	case f.Method == "":
-		return r.settle(f.ID, peer)
+		return r.closeQuestion(f.ID, peer)
 	case f.Method == "notifications/initialized":
-		first := !r.greeted
-		r.greeted = true
-		return first
+		return r.handshake.confirm()
 	case f.Method == "notifications/cancelled":
-		delete(r.requests, wire.CancelledID(f).Text())
+		r.forgetRequest(wire.CancelledID(f).Text())
 		return true
 	case f.ID == nil:
 		return true
 	case f.Method == wire.AwaitMethod && r.requests[id] != nil:
 		r.requests[id].peer = peer
-		r.repeatQuestions(r.requests[id])
+		r.repeatCallQuestions(r.requests[id])
 		r.deliver(id)
-	case f.Method == "tasks/result" && r.keptResult(f) != nil:
-		peer.send(encode(wire.Frame{ID: f.ID, Result: r.keptResult(f)}))
-	case f.Method == "initialize" && r.initialized != nil:
-		peer.send(encode(wire.Frame{ID: f.ID, Result: r.initialized}))
-	case f.Method == wire.AwaitMethod,
-		// The server stays in the era in which it was opened.
-		f.Method == "server/discover" && r.initialized != nil,
-		f.Method == "initialize" && want != startedIt:
-		refusal, _ := jsonx.Marshal(jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "Method not found"})
-		peer.send(encode(wire.Frame{ID: f.ID, Error: refusal}))
-	default:
-		r.requests[id] = &request{method: f.Method, task: resultTask(f), peer: peer}
-		return true
-	}
-	return false
-}
-
-// resultTask is the task whose result the frame asks for, if it does.
-func resultTask(f wire.Frame) string {
-	var params struct{ TaskID string }
-	if f.Method == "tasks/result" {
-		_ = json.Unmarshal(f.Params, &params) // the server will refuse what cannot be read
-	}
-	return params.TaskID
-}
-
-// keptResult returns a task's result that came after its peer had left. A server
-// may give it only once.
-func (r *relay) keptResult(f wire.Frame) jsonx.View {
-	task := resultTask(f)
-	for _, req := range r.requests {
-		if req.task == task && req.method == f.Method && req.reply != nil {
-			if reply, _ := wire.Decode(req.reply); reply.Result != nil {
-				return reply.Result
-			}
+		return false
+	case f.Method == wire.AwaitMethod:
+		peer.send(refusal(f.ID))
+		return false
+	case f.Method == "initialize" || f.Method == "server/discover":
+		if !r.handshake.admit(peer, want, f) {
+			return false
 		}
 	}
-	return nil
+	task := resultTask(f)
+	if result := r.results[task]; result != nil {
+		peer.send(encode(wire.Frame{ID: f.ID, Result: result}))
+		return false
+	}
+	r.requests[id] = &request{id: slices.Clone(f.ID), method: f.Method, task: task, peer: peer, sent: time.Now()}
+	return true
+}
+
+func (r *relay) forgetRequest(id string) {
+	if req := r.requests[id]; req != nil {
+		delete(r.requests, id)
+		r.ruleOutAsker(req)
+	}
+}
+
+// dropOrphanReplies is for when no work is held, so that no later command can ask for one.
+func (r *relay) dropOrphanReplies() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.requests, func(_ string, req *request) bool { return req.peer == nil && req.reply != nil })
 }
 
 // readServer relays what the server says until it ends, and then tells every peer why.
 func (r *relay) readServer() {
-	err := wire.ReadFrames(r.fromServer, func(f wire.Frame, line []byte) error {
+	err := wire.ReadOutput(r.fromServer, func(f wire.Frame, line []byte) error {
+		r.output.noteMessage()
 		r.route(f, line)
 		return nil
-	})
-	reason, _ := jsonx.Marshal(err.Error())
+	}, r.skipped)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.lastWord = encode(wire.Frame{Method: wire.ExitMethod, Params: reason})
+	r.ending = err.Error()
+	r.output.noteEnding(r.ending)
 	for peer := range r.peers {
-		peer.send(r.lastWord)
+		peer.send(exitFrame(r.ending))
 	}
+}
+
+// skipped passes on text that is no message, for the peers' traces.
+func (r *relay) skipped(text []byte) {
+	excerpt := child.Excerpt(text)
+	r.output.addStdout(excerpt)
+	line := []byte(excerpt)
+	if bytes.Contains(line, []byte(`"jsonrpc"`)) {
+		line = strconv.AppendQuote(nil, excerpt) // once cut or masked, it could pass for a broken message
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.hadPeer && len(r.banner) < maxBanner {
+		r.banner = append(r.banner, line)
+	}
+	r.broadcast(line)
 }
 
 func (r *relay) route(f wire.Frame, line []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	id := f.ID.Text()
 	switch {
+	case isKeepers(f): // a server cannot speak for its keeper
 	case f.Method == "" && f.ID != nil:
-		if req := r.requests[id]; req != nil {
-			if req.reply = line; req.method == "initialize" {
-				r.initialized = f.Result
-			}
-			r.deliver(id)
-			r.acquit(req)
+		r.routeReply(f, line)
+	case f.Method == "":
+		for peer := range r.peers { // it ends some request, so it cannot be spared
+			peer.send(line)
 		}
 	case f.Method == "ping" && f.ID != nil:
-		r.toServer.send(encode(wire.Frame{ID: f.ID, Result: jsonx.View(`{}`)}))
+		r.toServer.sendUnlessBehind(encode(wire.Frame{ID: f.ID, Result: jsonx.View(`{}`)}))
 	case f.ID != nil:
 		r.ask(f, line)
-	case f.Method == "notifications/cancelled" && r.settle(wire.CancelledID(f), nil):
+	case f.Method == "notifications/cancelled" && r.closeQuestion(wire.CancelledID(f), nil):
+	case f.Method == "notifications/progress":
+		r.routeProgress(f, line)
 	default:
-		for peer := range r.peers {
-			peer.sendUnlessBehind(line)
-		}
+		r.broadcast(line)
+	}
+}
+
+func (r *relay) routeReply(f wire.Frame, line []byte) {
+	id := f.ID.Text()
+	req := r.requests[id]
+	if req == nil {
+		return
+	}
+	req.reply = line
+	switch req.method {
+	case "tasks/result":
+		r.shareResult(req, f)
+	case "initialize", "server/discover":
+		delete(r.requests, id)
+		r.handshake.replied(req, f)
+	default:
+		r.deliver(id)
+		r.ruleOutAsker(req)
+	}
+}
+
+// routeProgress keeps a call's progress from the other commands. Its token is its request's id.
+func (r *relay) routeProgress(f wire.Frame, line []byte) {
+	var params struct{ ProgressToken jsonx.View }
+	_ = json.Unmarshal(f.Params, &params) // with no token, it is anybody's
+	switch req := r.requests[params.ProgressToken.Text()]; {
+	case req == nil:
+		r.broadcast(line)
+	case req.peer != nil:
+		req.peer.sendUnlessBehind(line)
+	}
+}
+
+func (r *relay) broadcast(line []byte) {
+	for peer := range r.peers {
+		peer.sendUnlessBehind(line)
 	}
 }
 
 // deliver passes on the reply to a request, once there are both it and a peer.
 func (r *relay) deliver(id string) {
-	if req := r.requests[id]; req.peer != nil && req.reply != nil {
-		if req.peer.send(req.reply); !req.orphan {
-			delete(r.requests, id)
-		}
+	req := r.requests[id]
+	if req.peer == nil || req.reply == nil {
+		return
 	}
+	req.peer.send(req.reply)
+	if !req.orphan {
+		delete(r.requests, id)
+	}
+}
+
+func exitFrame(ending string) []byte {
+	reason, _ := jsonx.Marshal(ending)
+	return encode(wire.Frame{Method: wire.ExitMethod, Params: reason})
+}
+
+func refusal(id jsonx.View) []byte {
+	body, _ := jsonx.Marshal(jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "Method not found"})
+	return encode(wire.Frame{ID: id, Error: body})
 }
 
 // encode is for frames whose parts were read as JSON.

@@ -6,139 +6,173 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"sync"
 	"time"
 
 	"mcptask/internal/child"
+	"mcptask/internal/config"
 	"mcptask/internal/journal"
+	"mcptask/internal/secret"
 	"mcptask/internal/wire"
 )
 
 // A keeper is the background process.
 type keeper struct {
-	relay *relay
-	holds *holds
-	stop  context.CancelFunc
-	ended chan struct{} // the server is gone and the socket with it
-
-	mu       sync.Mutex
-	visitors int
-	starting bool // a peer has the right to start work
-	closing  bool
+	listener *listener
+	server   io.ReadWriteCloser
+	output   *serverOutput
+	relay    *relay
+	holds    *holds
+	life     *lifetime
+	ended    chan struct{} // the server is gone and the socket with it
 }
 
 // Serve is the life of a keeper that a [Dialer] has started.
 func Serve(ctx context.Context, stdin io.Reader, stdout io.WriteCloser) error {
-	config, listener, server, err := open(stdin)
-	if err != nil {
-		fmt.Fprint(stdout, err)
+	var l launch
+	if err := json.NewDecoder(stdin).Decode(&l); err != nil {
 		return err
 	}
-	stdout.Close()
-
+	secret.Add(l.Secrets...)
+	secret.Add(config.EnvSecrets(os.Environ())...)
 	ctx, stop := context.WithCancel(ctx)
-	k := &keeper{relay: newRelay(server), stop: stop, ended: make(chan struct{}), visitors: 1, starting: true}
-	k.holds = newHolds(ctx, config, k.relay, func() { k.leave(0) })
+	defer stop()
+	k, err := open(ctx, l, stop)
+	if err != nil {
+		_ = json.NewEncoder(stdout).Encode(readiness{Error: err.Error(), Temporary: isOutOfResources(err)})
+		return err
+	}
+	_ = json.NewEncoder(stdout).Encode(readiness{Socket: k.listener.socket}) // if the starter has gone, so has its input
+	stdout.Close()
 	go func() {
 		_, _ = io.Copy(io.Discard, stdin)
-		k.leave(1)
+		k.life.leave(wantsToResume)
 	}()
+	k.run(ctx)
+	return nil
+}
+
+func open(ctx context.Context, l launch, stop func()) (_ *keeper, err error) {
+	k := &keeper{output: newServerOutput(), ended: make(chan struct{})}
+	l.Socket = l.SocketPrefix + ownTag() + socketSuffix
+	if k.listener, err = listen(l.Socket); err != nil {
+		return nil, err
+	}
+	if k.server, err = child.StartLogged(l.Command, l.Env, l.Dir, k.output.addStderr); err != nil {
+		k.listener.close()
+		return nil, err
+	}
+	k.relay = newRelay(k.server, k.output, l.Session != nil)
+	// Until its standard input closes, the starter counts as a visitor.
+	k.life = &lifetime{server: k.relay.state, stop: stop, session: l.Session, visitors: 1, starting: true}
+	if s := l.Session; s != nil {
+		k.life.record = sessionRecord{SessionInfo: s.Info, Socket: l.Socket}
+		if err := s.File.write(k.life.record); err != nil {
+			k.listener.close()
+			k.server.Close()
+			return nil, fmt.Errorf("a session needs a state folder that can be written: %w", err)
+		}
+	}
+	k.life.hasWork = func() bool { return !k.holds.isEmpty() }
+	k.holds = newHolds(ctx, l.Config, k.relay, func() { k.life.review() })
+	return k, nil
+}
+
+func (k *keeper) run(ctx context.Context) {
 	go func() {
 		k.relay.readServer()
 		k.holds.dropAll()
 	}()
 	var visits sync.WaitGroup
 	visits.Go(func() {
-		for {
-			conn, err := listener.Accept()
-			if ctx.Err() != nil {
-				return
-			} else if err != nil {
-				time.Sleep(100 * time.Millisecond) // out of descriptors, for now
-				continue
-			}
-			visits.Go(func() { k.visit(ctx, conn) })
-		}
+		k.listener.serve(ctx, func(conn net.Conn) { visits.Go(func() { k.visit(ctx, conn) }) })
 	})
 
 	<-ctx.Done()
-	listener.Close()
+	k.life.end()
 	k.holds.close()
-	server.Close()
+	k.server.Close()
+	k.listener.close() // only now, so that whoever comes meanwhile hears that we are ending
 	close(k.ended)
 	visits.Wait()
-	return nil
 }
 
-func open(stdin io.Reader) (config Config, _ net.Listener, _ *child.Process, _ error) {
-	if err := json.NewDecoder(stdin).Decode(&config); err != nil {
-		return config, nil, nil, err
-	}
-	listener, err := net.Listen("unix", config.Socket)
-	if err != nil {
-		return config, nil, nil, err
-	}
-	server, err := child.Start(config.Command, config.Env, config.Dir)
-	if err != nil {
-		listener.Close()
-	}
-	return config, listener, server, err
-}
-
-// visit serves one command, and then takes over the work that it left.
+// visit serves one command.
 func (k *keeper) visit(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })()
-	want := make([]byte, 1)
-	if _, err := io.ReadFull(conn, want); err != nil || !k.admit(want[0]) {
+	greeting := make([]byte, 1)
+	_ = conn.SetReadDeadline(time.Now().Add(exchangeTimeout))
+	if _, err := io.ReadFull(conn, greeting); err != nil {
 		return
 	}
-	_, _ = conn.Write(want) // if the peer has gone, the next read says so
+	_ = conn.SetReadDeadline(time.Time{})
+	want := greeting[0]
+	// If the peer has gone, the read after each greeting says so.
+	if want == wantsOutput {
+		_, _ = conn.Write(greeting)
+		k.output.showStart(ctx, conn)
+		return
+	}
+	admitted, ended := k.life.admit(want)
+	if ended {
+		_, _ = conn.Write([]byte{hasEnded})
+	}
+	if !admitted {
+		return
+	}
+	_, _ = conn.Write(greeting)
+	if want == wantsToClose {
+		fmt.Fprintln(conn, k.holds.count())
+		k.life.end()
+	} else {
+		k.relayFor(ctx, conn, want)
+	}
+	if k.life.leave(want) {
+		<-k.ended
+	}
+}
 
-	kept := map[journal.Ref]bool{}
-	k.relay.serve(conn, want[0], func(f wire.Frame) {
+// relayFor relays for one command, and then takes over the work that it left.
+func (k *keeper) relayFor(ctx context.Context, conn net.Conn, want byte) {
+	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })()
+	kept := map[journal.Ref]string{}
+	k.relay.serve(conn, want, func(f wire.Frame) {
 		var entry journal.Entry
 		var ref journal.Ref
+		var idle time.Duration
 		switch {
 		case f.Method == wire.KeepMethod && json.Unmarshal(f.Params, &entry) == nil:
 			k.holds.keep(&entry)
-			kept[entry.Ref()] = true
+			kept[entry.Ref()] = serverID(&entry)
+			k.relay.keepResult(serverID(&entry))
 		case f.Method == wire.ReleaseMethod && json.Unmarshal(f.Params, &ref) == nil:
 			k.holds.drop(ref)
+			k.relay.dropResult(kept[ref])
 			delete(kept, ref)
+		case f.Method == idleMethod && json.Unmarshal(f.Params, &idle) == nil:
+			k.life.setIdle(idle)
 		}
 	})
 	for ref := range kept {
 		k.holds.follow(ref)
 	}
-	if want[0] != wantsToResume {
-		k.mu.Lock()
-		k.starting = false
-		k.mu.Unlock()
-	}
-	if k.leave(1) {
-		<-k.ended
+	if k.holds.isEmpty() {
+		k.relay.dropOrphanReplies()
 	}
 }
 
-func (k *keeper) admit(want byte) bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.closing || want == wantsToStart && (k.starting || k.relay.hasEnded()) {
-		return false
+// serverID is the entry's id without the suffix that tells it from other work with the same.
+func serverID(e *journal.Entry) string {
+	const suffixSize = len("~abcdef")
+	if cut := len(e.ID) - suffixSize; cut > 0 && e.ID[cut] == '~' {
+		return e.ID[:cut]
 	}
-	k.starting = k.starting || want == wantsToStart
-	k.visitors++
-	return true
+	return e.ID
 }
 
-// leave counts visitors out, and reports whether that ends the keeper.
-func (k *keeper) leave(visitors int) bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.visitors -= visitors; k.visitors == 0 && k.holds.isEmpty() {
-		k.closing = true
-		k.stop()
-	}
-	return k.closing
+func (h *holds) count() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.work)
 }

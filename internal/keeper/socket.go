@@ -10,7 +10,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
+	"syscall"
 	"time"
+
+	"mcptask/client"
 )
 
 // maxFolder leaves room for a socket's name within the 104 bytes that macOS allows.
@@ -23,7 +27,8 @@ func socketFolder(lastResort string) (string, error) {
 	for _, parent := range []string{os.TempDir(), "/tmp", lastResort} {
 		dir := filepath.Join(parent, folderName())
 		if filepath.IsAbs(dir) && len(dir) <= maxFolder {
-			if _ = os.Mkdir(dir, 0o700); isPrivate(dir) {
+			_ = os.Mkdir(dir, 0o700) // it may be there already
+			if isPrivate(dir) {
 				return dir, nil
 			}
 		}
@@ -38,37 +43,77 @@ func IsSession(session string) bool {
 	if !filepath.IsAbs(dir) || !strings.HasPrefix(filepath.Base(dir), "mcptask-") {
 		return false
 	}
-	matched, _ := regexp.MatchString(`^[0-9a-f]{12}-[A-Z2-7]{12}\.sock$`, name)
-	return matched
+	return socketName().MatchString(name)
 }
+
+var socketName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{12}-[A-Z2-7]{12}\.sock$`) })
+
+// errEnded is a keeper's own word that its server is gone, or about to be.
+var errEnded = errors.New("the server's keeper is closing")
+
+// An ownTrouble is a fault on this machine that says nothing about the server, and may pass.
+type ownTrouble struct{ error }
+
+func (ownTrouble) Temporary() bool { return true }
+func (t ownTrouble) Unwrap() error { return t.error }
 
 // connect greets the keeper at socket.
 func connect(ctx context.Context, socket string, want byte) (*pipe, error) {
+	if dir := filepath.Dir(socket); !isPrivate(dir) {
+		return nil, fmt.Errorf("the folder %s is missing, or not private", dir)
+	}
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
 	defer cancel()
 	unhook := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
 	greeting := []byte{want}
-	if _, err = conn.Write(greeting); err == nil {
+	_, err = conn.Write(greeting)
+	if err == nil {
 		_, err = io.ReadFull(conn, greeting)
 	}
-	if !unhook() {
-		err = fmt.Errorf("the server's keeper does not answer: %w", os.ErrDeadlineExceeded)
+	switch {
+	case !unhook():
+		err = errors.New("it does not answer")
+	case err == nil && greeting[0] == hasEnded:
+		err = errEnded
+	case err == nil:
+		return &pipe{UnixConn: conn.(*net.UnixConn), socket: socket}, nil
 	}
-	if err != nil {
-		conn.Close()
-		return nil, err
-	}
-	return &pipe{UnixConn: conn.(*net.UnixConn), socket: socket}, nil
+	conn.Close()
+	return nil, err
 }
 
-// removeIfDead removes the socket of a keeper that was killed. A new one may
-// only be about to listen.
+// reconnect greets one particular keeper. The error is [client.ErrSessionGone]
+// only on evidence: the keeper says so, or its process is dead.
+func reconnect(ctx context.Context, socket string, want byte) (*pipe, error) {
+	if !IsSession(socket) {
+		return nil, client.ErrSessionGone
+	}
+	p, err := connect(ctx, socket, want)
+	switch {
+	case err == nil:
+		return p, nil
+	case errors.Is(err, errEnded):
+		return nil, client.ErrSessionGone
+	case isOutOfResources(err):
+		return nil, ownTrouble{fmt.Errorf("connecting to the server's keeper: %w", err)}
+	case isDead(socket):
+		removeIfDead(socket, err)
+		return nil, client.ErrSessionGone
+	}
+	return nil, ownTrouble{fmt.Errorf("the server's keeper is running, but cannot be reached: %w", err)}
+}
+
+func isOutOfResources(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOMEM)
+}
+
+// removeIfDead removes the socket of a keeper that was killed.
 func removeIfDead(socket string, dialErr error) {
-	if info, err := os.Lstat(socket); err == nil && errors.Is(dialErr, errRefused) && time.Since(info.ModTime()) > time.Minute {
+	if errors.Is(dialErr, errRefused) && isDead(socket) {
 		os.Remove(socket)
 	}
 }

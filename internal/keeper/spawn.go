@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,10 +13,51 @@ import (
 	"mcptask/internal/child"
 )
 
-// spawn starts a keeper and connects to it. The keeper closes its standard
-// output once it listens, or says there why it cannot. Until we close its
-// standard input, it waits for us.
-func spawn(ctx context.Context, config Config) (*pipe, error) {
+// A readiness is all that a new keeper prints: where it listens, or why it cannot.
+type readiness struct {
+	Socket    string
+	Error     string
+	Temporary bool
+}
+
+// spawn starts a keeper and connects to it. Until we close its standard input,
+// the keeper waits for us.
+func spawn(ctx context.Context, l launch) (*pipe, error) {
+	k, err := startProcess(l)
+	if err != nil {
+		return nil, err
+	}
+	defer k.release()
+	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { k.stdout.Close() })()
+
+	var ready readiness
+	switch err := json.NewDecoder(k.stdout).Decode(&ready); {
+	case err != nil:
+		return nil, ownTrouble{fmt.Errorf("the server's keeper did not start: %w", err)}
+	case ready.Temporary:
+		return nil, ownTrouble{errors.New(ready.Error)}
+	case ready.Error != "":
+		return nil, errors.New(ready.Error)
+	}
+	p, err := connect(ctx, ready.Socket, startedIt)
+	if err != nil {
+		return nil, ownTrouble{fmt.Errorf("connecting to the server's keeper: %w", err)}
+	}
+	p.exited = k.exited
+	return p, nil
+}
+
+// A process is a keeper that we have started.
+type process struct {
+	cmd    *exec.Cmd
+	stdin  io.WriteCloser
+	stdout io.ReadCloser
+	exited chan error
+}
+
+func startProcess(l launch) (*process, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -24,28 +66,23 @@ func spawn(ctx context.Context, config Config) (*pipe, error) {
 	cmd.Env, cmd.SysProcAttr = child.Environ(), detached()
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
-	if err := errors.Join(inErr, outErr); err != nil {
+	err = cmp.Or(inErr, outErr)
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		err = fmt.Errorf("starting a keeper: %w", err)
+		if isOutOfResources(err) {
+			err = ownTrouble{err}
+		}
 		return nil, err
 	}
-	if err := cmd.Start(); err != nil {
-		return nil, fmt.Errorf("starting the server's keeper: %w", err)
-	}
-	exited := make(chan error, 1)
-	defer func() {
-		stdin.Close()
-		go func() { exited <- cmd.Wait() }()
-	}()
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { stdout.Close() })()
+	go func() { _ = json.NewEncoder(stdin).Encode(l) }() // a keeper that has died prints nothing
+	return &process{cmd: cmd, stdin: stdin, stdout: stdout, exited: make(chan error, 1)}, nil
+}
 
-	_ = json.NewEncoder(stdin).Encode(config) // a keeper that has died fails below
-	if complaint, _ := io.ReadAll(stdout); len(complaint) > 0 {
-		return nil, errors.New(string(complaint))
-	}
-	p, err := connect(ctx, config.Socket, startedIt)
-	if err == nil {
-		p.exited = exited
-	}
-	return p, err
+// release lets the keeper go its own way.
+func (k *process) release() {
+	k.stdin.Close()
+	go func() { k.exited <- k.cmd.Wait() }()
 }
