@@ -1,10 +1,10 @@
 package answer
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 
 	"github.com/kballard/go-shellquote"
@@ -27,14 +27,18 @@ func commandSource(o Options) (source, error) {
 	if _, err := exec.LookPath(words[0]); err != nil {
 		return nil, fmt.Errorf("--answer-cmd: %w", err)
 	}
-	return script(func(ctx context.Context, input []byte) ([]byte, error) {
+	return script(func(ctx context.Context, q *question) ([]byte, error) {
+		input, err := q.inputLine()
+		if err != nil {
+			return nil, err
+		}
 		return runCommand(ctx, o, words, input)
 	}).source("--answer-cmd"), nil
 }
 
-func runCommand(ctx context.Context, o Options, words []string, input []byte) ([]byte, error) {
-	command := subprocess.Command{Words: words, Env: o.Env, Stdin: bytes.NewReader(append(input, '\n')), Stderr: o.Stderr}
-	command.OnTerminal = o.Terminal != nil && o.Terminal.attended()
+func runCommand(ctx context.Context, o Options, words []string, input io.Reader) ([]byte, error) {
+	command := subprocess.Command{Words: words, Env: o.Env, Stdin: input, Stderr: o.Stderr}
+	command.OnTerminal = o.Terminal != nil && o.Terminal.inForeground()
 	if command.OnTerminal {
 		defer o.Terminal.pause()()
 	}

@@ -43,7 +43,7 @@ func (q *question) headline() []string {
 	}
 	if q.mode == modeURL {
 		lines = append(lines, "Visit: "+q.url)
-		// Apart and in ASCII, since a URL can be made to look like another site's.
+		// The host gets its own line, in ASCII, since a URL can be made to look like another site's.
 		if u, err := url.Parse(q.url); err == nil && u.Host != "" {
 			lines = append(lines, fmt.Sprintf("Host: %+q", u.Hostname()))
 		}
@@ -67,8 +67,8 @@ func (f field) hint() string {
 		hint = "text"
 	}
 	switch {
-	case f.fallback != nil:
-		return hint + ", default " + string(f.fallback)
+	case f.defaultValue != nil:
+		return hint + ", default " + string(f.defaultValue)
 	case !f.required:
 		return hint + ", optional"
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"mcptask/client"
 	"mcptask/internal/args"
+	"mcptask/internal/typo"
 )
 
 // fieldSource answers forms from --answer and --answers.
@@ -21,12 +23,13 @@ func fieldSource(o Options) (source, error) {
 			return nil, fmt.Errorf("--answers: %w", err)
 		}
 	}
-	all, err := args.Parse(o.Fields, base)
+	all, err := args.ParseWithInput(o.Fields, base, o.Stdin)
 	if err != nil {
 		return nil, fmt.Errorf("--answer: %w", err)
 	}
+	typos := typoFinder{given: all, names: all.Names()}
 	return func(_ context.Context, q *question) (*client.Response, error) {
-		given := all.Only(q.asks)
+		given := all.Pick(q.fieldNames())
 		if given.Len() == 0 {
 			return nil, nil
 		}
@@ -34,11 +37,42 @@ func fieldSource(o Options) (source, error) {
 		if response == nil {
 			return nil, err
 		}
-		if err := q.schema.CheckNames(all.Names()); err != nil {
-			return nil, misfit(err)
+		if err := typos.check(q); err != nil {
+			return nil, errDoesNotFit(err)
 		}
 		return response, nil
 	}, nil
+}
+
+// A typoFinder notices an answer whose name is nearly that of a field which would
+// otherwise get its default.
+type typoFinder struct {
+	given args.Set
+	names []string
+	// near holds the given names that are like a field's name. Many forms may
+	// have that field, and each would otherwise be compared with all the answers.
+	near sync.Map
+}
+
+func (t *typoFinder) check(q *question) error {
+	var names []string
+	for _, f := range q.fields {
+		if t.given.Has(f.name) {
+			names = append(names, f.name)
+		} else {
+			names = append(names, t.namesLike(f.name)...)
+		}
+	}
+	return q.schema.CheckNames(names)
+}
+
+func (t *typoFinder) namesLike(field string) []string {
+	names, known := t.near.Load(field)
+	if !known {
+		names = slices.DeleteFunc(slices.Clone(t.names), func(name string) bool { return typo.Of(name, []string{field}) == "" })
+		t.near.Store(field, names)
+	}
+	return names.([]string)
 }
 
 func acceptDefaults(_ context.Context, q *question) (*client.Response, error) {
@@ -48,25 +82,29 @@ func acceptDefaults(_ context.Context, q *question) (*client.Response, error) {
 	return q.fill(args.Set{})
 }
 
-func (q *question) asks(name string) bool {
-	return slices.ContainsFunc(q.fields, func(f field) bool { return f.name == name })
+func (q *question) fieldNames() []string {
+	names := make([]string, len(q.fields))
+	for i, f := range q.fields {
+		names[i] = f.name
+	}
+	return names
 }
 
 // fill accepts the form with the given values, and defaults for the rest. It
 // returns nil if a required field has neither.
 func (q *question) fill(given args.Set) (*client.Response, error) {
 	for _, f := range q.fields {
-		if f.required && f.fallback == nil && !given.Has(f.name) {
+		if f.required && f.defaultValue == nil && !given.Has(f.name) {
 			return nil, nil
 		}
 	}
 	values, err := given.Typed(q.schema)
 	if err != nil {
-		return nil, misfit(err)
+		return nil, errDoesNotFit(err)
 	}
 	for _, f := range q.fields {
-		if f.fallback != nil && !given.Has(f.name) {
-			values[f.name] = f.fallback
+		if f.defaultValue != nil && !given.Has(f.name) {
+			values[f.name] = f.defaultValue
 		}
 	}
 	return q.accept(values)

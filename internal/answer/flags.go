@@ -16,9 +16,10 @@ import (
 // placeholder such as TEXT. It is "" if none of them can be answered.
 func Flags(requests map[string]client.InputRequest) string {
 	var flags []string
+	added := map[string]bool{}
 	add := func(flag string) {
-		if !slices.Contains(flags, flag) {
-			flags = append(flags, flag)
+		if !added[flag] {
+			flags, added[flag] = append(flags, flag), true
 		}
 	}
 	named := map[string]bool{}
@@ -31,7 +32,8 @@ func Flags(requests map[string]client.InputRequest) string {
 			add(`--answer-jq '{action: "accept"}'`)
 		}
 		for _, f := range fields {
-			switch word := f.example(); {
+			word := f.example()
+			switch {
 			case named[f.name]:
 			case !args.FitsInWord(f.name) || word != output.Safe(word):
 				add("--answers FILE")
@@ -57,8 +59,8 @@ func (q *question) needed() []field {
 func (f field) example() string {
 	value := "TEXT"
 	switch {
-	case f.fallback != nil:
-		value = jsonx.View(f.fallback).Text()
+	case f.defaultValue != nil:
+		value = jsonx.View(f.defaultValue).Text()
 	case f.kind == "array" && len(f.choices) > 0:
 		value = "[" + string(f.choices[0].value) + "]"
 	case f.kind == "array":

@@ -25,6 +25,7 @@ type Options struct {
 	OnInput string   // --on-input; "" is prompt if there is a Terminal, else park
 	Decline bool     // update --decline
 
+	Stdin    io.Reader // for name@=-; nil if something else uses it
 	Terminal *Terminal // nil if nobody is there
 	Stderr   io.Writer // the command's; several may write to it at once
 	Env      []string  // the command's; nil is this process's own
@@ -57,15 +58,27 @@ func New(o Options) (*Policy, error) {
 	return p, nil
 }
 
-// Answer returns the response to the request that task, a record in JSON, makes
-// under key. It returns nil if no source applies. An error says why an answer
+// For returns a function that answers the questions of one task, given its record.
+// The function returns nil if no source applies. Its error says why an answer
 // that was offered cannot be sent, or that ctx ended.
-func (p *Policy) Answer(ctx context.Context, key string, request client.InputRequest, task json.RawMessage) (*client.Response, error) {
-	if request.Method != methodElicit {
-		return nil, nil
+func (p *Policy) For(task json.RawMessage) func(ctx context.Context, key string, request client.InputRequest) (*client.Response, error) {
+	shared := newRecord(task)
+	return func(ctx context.Context, key string, request client.InputRequest) (*client.Response, error) {
+		if request.Method != methodElicit {
+			return nil, nil
+		}
+		q := parseQuestion(request)
+		q.key, q.task = key, shared
+		return p.answer(ctx, q)
 	}
-	q := parseQuestion(request)
-	q.key, q.task = key, task
+}
+
+// Answer is [Policy.For] for a single question.
+func (p *Policy) Answer(ctx context.Context, key string, request client.InputRequest, task json.RawMessage) (*client.Response, error) {
+	return p.For(task)(ctx, key, request)
+}
+
+func (p *Policy) answer(ctx context.Context, q *question) (*client.Response, error) {
 	for _, ask := range p.sources {
 		response, err := ask(ctx, q)
 		if ctx.Err() != nil {

@@ -41,19 +41,19 @@ func (p *prompter) answer(ctx context.Context, q *question) (*client.Response, e
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if !p.terminal.attended() {
+	if !p.terminal.inForeground() {
 		return nil, nil
 	}
 	defer p.terminal.pause()()
-	p.lines.dropStale()
+	p.lines.dropAbandoned()
 
-	p.say("%s asks:", asker(q.task))
+	p.say("%s asks:", asker(q.task.text))
 	for _, line := range q.headline() {
 		p.say("%s", line)
 	}
 	p.say("(Type /decline or /cancel to refuse, or /park to answer later.)")
 
-	response, err := p.converse(ctx, q)
+	response, err := p.askForm(ctx, q)
 	switch {
 	case errors.Is(err, errDeclined):
 		return &client.Response{Action: client.Decline}, nil
@@ -65,7 +65,7 @@ func (p *prompter) answer(ctx context.Context, q *question) (*client.Response, e
 	return response, err
 }
 
-func (p *prompter) converse(ctx context.Context, q *question) (*client.Response, error) {
+func (p *prompter) askForm(ctx context.Context, q *question) (*client.Response, error) {
 	if len(q.fields) == 0 {
 		yes, err := p.confirm(ctx, "Accept? (y/n)")
 		if err != nil {
@@ -93,12 +93,14 @@ func (p *prompter) converse(ctx context.Context, q *question) (*client.Response,
 			continue
 		}
 		if len(q.fields) == 1 {
-			return response, nil // the line just typed was its own review
+			return response, nil // one line needs no review
 		}
 		p.say("Answer: %s", response.Content)
-		if yes, err := p.confirm(ctx, "Send it? (y, or n to start again)"); err != nil {
+		yes, err := p.confirm(ctx, "Send it? (y, or n to start again)")
+		if err != nil {
 			return nil, err
-		} else if yes {
+		}
+		if yes {
 			return response, nil
 		}
 	}
@@ -117,8 +119,8 @@ func (p *prompter) askField(ctx context.Context, q *question, f field) (json.Raw
 		switch {
 		case err != nil:
 			return nil, err
-		case text == "" && (f.fallback != nil || !f.required):
-			return f.fallback, nil
+		case text == "" && (f.defaultValue != nil || !f.required):
+			return f.defaultValue, nil
 		case text == "":
 			p.say("%q is required", f.name)
 			continue

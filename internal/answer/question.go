@@ -1,7 +1,6 @@
 package answer
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -24,7 +23,7 @@ type content = map[string]json.RawMessage
 // A question is an elicitation request, taken apart.
 type question struct {
 	key     string
-	task    json.RawMessage
+	task    *record
 	request client.InputRequest
 
 	mode    string // "" if the request could not be read
@@ -36,12 +35,12 @@ type question struct {
 
 // A field is one property of a form.
 type field struct {
-	name     string
-	label    string          // its title and description
-	kind     string          // its JSON Schema type, if it names just one
-	fallback json.RawMessage // its default
-	choices  []choice        // of the value, or of an array's items
-	required bool
+	name         string
+	label        string // its title and description
+	kind         string // its JSON Schema type, if it names just one
+	defaultValue json.RawMessage
+	choices      []choice // of the value, or of an array's items
+	required     bool
 }
 
 type choice struct {
@@ -83,27 +82,21 @@ func parseFields(raw json.RawMessage) []field {
 		Required   []string
 	}
 	_ = json.Unmarshal(raw, &form)
-	if !jsonx.IsObject(form.Properties) {
-		return nil
+	required := map[string]bool{}
+	for _, name := range form.Required {
+		required[name] = true
 	}
-
 	var fields []field
-	dec := json.NewDecoder(bytes.NewReader(form.Properties)) // a map would lose the order
-	_, _ = dec.Token()
-	for dec.More() {
-		token, _ := dec.Token()
-		name, _ := token.(string)
-		var text json.RawMessage
-		_ = dec.Decode(&text)
+	for name, text := range jsonx.Members(form.Properties) {
 		var p property
 		_ = json.Unmarshal(text, &p)
 		fields = append(fields, field{
-			name:     name,
-			label:    p.label(),
-			kind:     p.kind(),
-			fallback: json.RawMessage(p.Default),
-			choices:  p.choices(),
-			required: slices.Contains(form.Required, name),
+			name:         name,
+			label:        p.label(),
+			kind:         p.kind(),
+			defaultValue: json.RawMessage(p.Default),
+			choices:      p.choices(),
+			required:     required[name],
 		})
 	}
 	return fields
@@ -156,7 +149,12 @@ func (q *question) accept(values content) (*client.Response, error) {
 		values = content{}
 	}
 	if err := q.schema.Validate(values); err != nil {
-		return nil, misfit(err)
+		return nil, errDoesNotFit(err)
+	}
+	for _, f := range q.fields {
+		if f.required && values[f.name] == nil { // the schema lets this pass if the field has a default
+			return nil, errDoesNotFit(fmt.Errorf("%.100q is required", f.name))
+		}
 	}
 	text, err := jsonx.Marshal(values)
 	if err != nil {
@@ -165,4 +163,6 @@ func (q *question) accept(values content) (*client.Response, error) {
 	return &client.Response{Action: client.Accept, Content: text}, nil
 }
 
-func misfit(cause error) error { return fmt.Errorf("the answer does not fit the form: %w", cause) }
+func errDoesNotFit(cause error) error {
+	return fmt.Errorf("the answer does not fit the form: %w", cause)
+}

@@ -4,17 +4,17 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
+	"strings"
+	"sync"
 
 	"mcptask/client"
 	"mcptask/internal/jsonx"
-	"mcptask/output"
 )
 
-// A script turns a question into a response, both as JSON. Nothing, or null,
-// is no answer.
-type script func(ctx context.Context, input []byte) ([]byte, error)
+// A script turns a question into a response in JSON. Nothing, or null, is no answer.
+type script func(ctx context.Context, q *question) ([]byte, error)
 
 // source makes a source of the script; flag names it in errors.
 func (run script) source(flag string) source {
@@ -28,20 +28,12 @@ func (run script) source(flag string) source {
 }
 
 func (run script) ask(ctx context.Context, q *question) (*client.Response, error) {
-	input, err := jsonx.Marshal(struct {
-		Key    string          `json:"key"`
-		Method string          `json:"method"`
-		Params json.RawMessage `json:"params"`
-		Task   json.RawMessage `json:"task"`
-	}{q.key, q.request.Method, q.request.Params, q.task})
+	text, err := run(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	text, err := run(ctx, input)
-	if err != nil {
-		return nil, err
-	}
-	if text = bytes.TrimSpace(text); len(text) == 0 || string(text) == "null" {
+	text = bytes.TrimSpace(text)
+	if len(text) == 0 || string(text) == "null" {
 		return nil, nil
 	}
 
@@ -62,23 +54,49 @@ func (run script) ask(ctx context.Context, q *question) (*client.Response, error
 	}
 }
 
-// jqSource answers by --answer-jq.
-func jqSource(o Options) (source, error) {
-	if o.JQ == "" {
-		return nil, nil
+// A record is the task's own, which a script gets with each question. It holds
+// all the open questions, so it is prepared once for them all.
+type record struct {
+	text    json.RawMessage // on one line
+	decoded func() (any, error)
+}
+
+func newRecord(text json.RawMessage) *record {
+	if len(text) == 0 {
+		text = json.RawMessage("null")
 	}
-	filter, err := output.Compile(o.JQ)
+	return &record{jsonx.OneLine(text), sync.OnceValues(func() (value any, err error) {
+		err = jsonx.Unmarshal(text, &value)
+		return value, err
+	})}
+}
+
+// scriptInput returns what a script gets, apart from the task.
+func (q *question) scriptInput() ([]byte, error) {
+	return jsonx.Marshal(struct {
+		Key    string          `json:"key"`
+		Method string          `json:"method"`
+		Params json.RawMessage `json:"params"`
+	}{q.key, q.request.Method, q.request.Params})
+}
+
+// inputLine returns a command's input.
+func (q *question) inputLine() (io.Reader, error) {
+	object, err := q.scriptInput()
+	start := append(bytes.TrimSuffix(object, []byte("}")), `,"task":`...)
+	return io.MultiReader(bytes.NewReader(start), bytes.NewReader(q.task.text), strings.NewReader("}\n")), err
+}
+
+// inputValue returns a jq expression's input.
+func (q *question) inputValue() (map[string]any, error) {
+	object, err := q.scriptInput()
 	if err != nil {
-		return nil, fmt.Errorf("--answer-jq: %w", err)
+		return nil, err
 	}
-	return script(func(ctx context.Context, input []byte) ([]byte, error) {
-		results, err := filter.Run(ctx, input)
-		if err != nil || len(results) == 0 {
-			return nil, err
-		}
-		if len(results) > 1 {
-			return nil, errors.New("the expression yields more than one response")
-		}
-		return results[0], nil
-	}).source("--answer-jq"), nil
+	var input map[string]any
+	if err := jsonx.Unmarshal(object, &input); err != nil {
+		return nil, err
+	}
+	input["task"], err = q.task.decoded()
+	return input, err
 }

@@ -17,7 +17,7 @@ type Terminal struct {
 	InBackground func() bool
 }
 
-func (t Terminal) attended() bool { return t.InBackground == nil || !t.InBackground() }
+func (t Terminal) inForeground() bool { return t.InBackground == nil || !t.InBackground() }
 
 func (t Terminal) pause() (resume func()) {
 	if t.Pause == nil {
@@ -59,8 +59,8 @@ func (r *lineReader) read(ctx context.Context) (string, error) {
 	}
 }
 
-// dropStale forgets a line that was typed for an abandoned question.
-func (r *lineReader) dropStale() {
+// dropAbandoned forgets a line that was typed for an abandoned question.
+func (r *lineReader) dropAbandoned() {
 	select {
 	case <-r.pending:
 		r.pending = nil

@@ -142,6 +142,17 @@ func (s Set) Only(keep func(name string) bool) Set {
 	return Set{values}
 }
 
+// Pick returns the values of the given names, in time that does not grow with the set.
+func (s Set) Pick(names []string) Set {
+	values := map[string]value{}
+	for _, name := range names {
+		if s.Has(name) {
+			values[name] = s.values[name]
+		}
+	}
+	return Set{values}
+}
+
 // Typed returns the values as JSON in a new map, with text converted by sc.
 // It does not validate them.
 func (s Set) Typed(sc *schema.Schema) (map[string]json.RawMessage, error) {

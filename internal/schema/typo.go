@@ -14,7 +14,11 @@ func (s *Schema) CheckNames(given []string) error {
 	if len(unknown) == 0 {
 		return nil
 	}
-	omitted := slices.DeleteFunc(s.Names(), func(name string) bool { return slices.Contains(given, name) })
+	given = slices.Sorted(slices.Values(given))
+	omitted := slices.DeleteFunc(s.Names(), func(name string) bool {
+		_, isGiven := slices.BinarySearch(given, name)
+		return isGiven
+	})
 	for _, name := range unknown {
 		if meant := typo.Of(name, omitted); meant != "" {
 			return fmt.Errorf("there is no %s; did you mean %s?", subject(name), subject(meant))
