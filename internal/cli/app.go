@@ -30,7 +30,7 @@ Exit codes:
 		Version: programVersion(),
 		Flags:   c.globalFlags(),
 		Commands: []*cli.Command{
-			c.call(), c.get(), c.wait(), c.update(), c.cancel(), c.list(), c.jobs(), c.batch(),
+			c.call(), c.get(), c.wait(), c.update(), c.cancel(), c.attach(), c.list(), c.jobs(), c.batch(),
 			c.tools(), c.info(), c.request(), c.forget(), c.prune(),
 			c.servers(), c.auth(), c.completion(), c.man(), c.demo(), c.complete(), c.keeper(),
 		},
@@ -59,7 +59,7 @@ func walk(commands []*cli.Command, visit func(*cli.Command)) {
 
 func (c *command) execute(ctx context.Context, args []string) error {
 	app := c.app()
-	l, err := parseLine(app, args)
+	l, err := parseLine(ctx, app, args)
 	switch {
 	case err != nil:
 		return err

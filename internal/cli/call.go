@@ -17,9 +17,9 @@ const argumentHelp = `An ARG is name=text, which the tool's schema converts; nam
 
 // submitOptions are the flags of the commands that submit work.
 type submitOptions struct {
-	args, key                       string
-	ttl                             time.Duration
-	retryFailed, noValidate, dryRun bool
+	args, key                                     string
+	ttl                                           time.Duration
+	retryFailed, retryUnknown, noValidate, dryRun bool
 }
 
 func (c *command) submitFlags(o *submitOptions) []cli.Flag {
@@ -27,6 +27,7 @@ func (c *command) submitFlags(o *submitOptions) []cli.Flag {
 	return slices.Concat([]cli.Flag{
 		valueFlag(single{&o.key}, "key", "name the work `KEY`, so that the same command never submits it twice"),
 		switchFlag(&o.retryFailed, "retry-failed", "submit anew if the key's work failed or was cancelled"),
+		switchFlag(&o.retryUnknown, "retry-unknown", "submit anew if the key's outcome is unknown (exit 8), though it may have run"),
 		switchFlag(&o.dryRun, "dry-run", "ask for the tool's preview; refused if it has no dry_run argument"),
 		switchFlag(&o.noValidate, "no-validate", "send arguments that break the tool's schema"),
 		durationFlag(&o.ttl, "ttl", "ask a legacy server to keep the task for `DUR` (24h)"),
@@ -41,7 +42,7 @@ func (o *submitOptions) argsFlag() cli.Flag {
 func (o *submitOptions) submission(server *lifecycle.Server, tool string, arguments args.Set, key string) *lifecycle.Submission {
 	return &lifecycle.Submission{
 		Server: server, Tool: tool, Arguments: arguments, Key: key,
-		RetryFailed: o.retryFailed, DryRun: o.dryRun, NoValidate: o.noValidate, TTL: o.ttl,
+		RetryFailed: o.retryFailed, RetryUnknown: o.retryUnknown, DryRun: o.dryRun, NoValidate: o.noValidate, TTL: o.ttl,
 	}
 }
 
@@ -79,6 +80,9 @@ func (c *command) submit(ctx context.Context, o *submitOptions, words []string, 
 	}
 	if o.retryFailed && o.key == "" {
 		return errors.New("--retry-failed needs --key")
+	}
+	if o.retryUnknown && o.key == "" {
+		return errors.New("--retry-unknown needs --key")
 	}
 	arguments, err := unlessStopped(ctx, func() (args.Set, error) {
 		base, err := args.ReadObject(o.args, c.stdin)

@@ -60,14 +60,14 @@ func (c *command) do(act action) cli.ActionFunc {
 			return err
 		}
 		if c.trace == "-" {
-			o.Trace = lineWriter{c.log}
+			o.Client.Trace = lineWriter{c.log}
 		} else if c.trace != "" {
 			file, err := os.OpenFile(c.trace, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 			if err != nil {
 				return fmt.Errorf("--trace: %w", err)
 			}
 			defer file.Close()
-			o.Trace = file
+			o.Client.Trace = file
 		}
 		if c.pool, err = servers.New(o); err != nil {
 			return err
@@ -85,7 +85,6 @@ func (c *command) do(act action) cli.ActionFunc {
 func (c *command) poolOptions() (servers.Options, error) {
 	header, err := config.ParseHeaders(c.headers)
 	o := servers.Options{
-		StateDir:   stateDir(),
 		ConfigFile: c.config,
 		Server:     cmp.Or(c.server, os.Getenv("MCPTASK_SERVER")),
 		Explicit:   c.server != "",

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -121,7 +122,7 @@ func (l *line) setting(name, variable string) string {
 // pool is only read from, and is nil if the line's server is no good.
 func (l *line) pool() *servers.Pool {
 	pool, _ := servers.New(servers.Options{
-		StateDir: stateDir(), Server: l.setting("server", "MCPTASK_SERVER"), ConfigFile: l.setting("config", "MCPTASK_CONFIG"),
+		Server: l.setting("server", "MCPTASK_SERVER"), ConfigFile: l.setting("config", "MCPTASK_CONFIG"),
 	})
 	return pool
 }
@@ -138,7 +139,7 @@ func (l *line) journalled(word func(*journal.Entry) string) (all []candidate) {
 	if pool == nil {
 		return nil
 	}
-	for e := range pool.Journal.All(pool.GivenFolder()) {
+	for e := range pool.Journal.All(context.Background(), pool.GivenFolder()) {
 		if len(all) == maxSuggestedTasks {
 			break
 		} else if e != nil {

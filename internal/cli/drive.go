@@ -1,22 +1,16 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"os"
 	"time"
 
 	"mcptask/client"
+	"mcptask/engine"
 	"mcptask/internal/answer"
 	"mcptask/internal/child"
 	"mcptask/internal/lifecycle"
 	"mcptask/output"
 	"mcptask/poll"
-)
-
-const (
-	defaultRetryFor    = 5 * time.Minute
-	defaultConcurrency = 32
 )
 
 // drive runs the work that start gives to a runner, and prints its records.
@@ -26,16 +20,14 @@ func (c *command) drive(ctx context.Context, r *report, goal lifecycle.Goal, sta
 		return err
 	}
 	r.command, r.ctx, r.goal, r.aside = c, ctx, goal, output.NewPrinter(c.stderr, output.Options{Terminal: true})
-	runner := lifecycle.New(ctx, lifecycle.Options{
-		Journal: c.pool.Journal, Answers: policy, Observer: r,
-		Poll:     poll.Options{Interval: c.interval, RetryFor: c.outageLimit(goal.Wait), Concurrency: cmp.Or(c.concurrency, defaultConcurrency)},
-		FailFast: c.failFast, Any: c.anyEnding, CancelOnExit: c.cancelOnExit,
-		Ephemeral: os.Getenv("CI") != "" && os.Getenv("MCPTASK_STATE_DIR") == "",
-	})
 	defer r.conclude()
 	defer r.showLive()()
-	err = start(runner)
-	if code := runner.Wait(); err == nil && code != 0 {
+	code, err := engine.Drive(ctx, c.pool, lifecycle.Options{
+		Answers: policy, Observer: r,
+		Poll:     poll.Options{Interval: c.interval, RetryFor: c.outageLimit(goal.Wait), Concurrency: c.concurrency},
+		FailFast: c.failFast, Any: c.anyEnding, CancelOnExit: c.cancelOnExit,
+	}, start)
+	if err == nil && code != 0 {
 		return exitCode(code)
 	}
 	return err
@@ -51,13 +43,10 @@ func (c *command) policy() (*answer.Policy, error) {
 }
 
 func (c *command) outageLimit(waiting bool) time.Duration {
-	switch {
-	case c.retryFor != unset:
+	if c.retryFor != unset {
 		return c.retryFor
-	case waiting:
-		return defaultRetryFor
 	}
-	return lifecycle.Patience
+	return lifecycle.DefaultRetryFor(waiting)
 }
 
 // ask puts a question to the given server that leaves no work behind.

@@ -1,39 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"os"
-	"os/user"
-	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 )
-
-func stateDir() string {
-	dir := os.Getenv("MCPTASK_STATE_DIR")
-	if dir == "" {
-		dir = filepath.Join(stateHome(), "mcptask")
-	}
-	absolute, _ := filepath.Abs(dir) // a keeper gets it too
-	return cmp.Or(absolute, dir)
-}
-
-func stateHome() string {
-	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
-		return dir
-	}
-	if dir := os.Getenv("LocalAppData"); runtime.GOOS == "windows" && dir != "" {
-		return dir
-	}
-	home, _ := os.UserHomeDir()
-	if home == "" { // as in a system service, which must find the keys of a manual run
-		if account, err := user.Current(); err == nil {
-			home = account.HomeDir
-		}
-	}
-	return filepath.Join(cmp.Or(home, "/"), ".local", "state")
-}
 
 // traceContext is the W3C trace context of the environment, if it has a valid one.
 func traceContext() map[string]string {

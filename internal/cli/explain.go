@@ -13,6 +13,7 @@ import (
 	"mcptask/internal/answer"
 	"mcptask/internal/journal"
 	"mcptask/internal/lifecycle"
+	"mcptask/internal/phase"
 )
 
 // maxExplained bounds the endings that are explained on standard error. The
@@ -41,15 +42,18 @@ func (r *report) explain(record *lifecycle.Record) {
 
 // advise names the next step for work that has not ended.
 func (r *report) advise(record *lifecycle.Record) {
-	unanswered := record.Kind == client.KindCall && record.Status == client.Unknown && record.Result == nil
 	switch kind := record.Error.Kind; {
-	case unanswered && record.Intent != nil && record.Intent.Idempotent:
-		r.say("the same command is safe to run again, since the tool takes an idempotency key")
-	case (unanswered || kind == client.NotFound) && record.Intent != nil:
+	case r.goal.First == lifecycle.Attach:
+	case record.Phase == phase.OutcomeUnknown && record.Result == nil:
+		r.adviseUnanswered(record)
+	case kind == client.NotFound && record.Intent != nil:
 		r.say("it may have run, so check on the server; to submit it anew, first: " + commandOn(record.Server, "forget", "--key", record.Key))
-	case unanswered:
-		r.say("it may have run, so check on the server before you call again")
+	case record.ID == "" && record.Intent != nil && record.Status == client.Working:
+		r.say("another command is sending it; to go on: " + commandOn(record.Server, "wait", "--key", record.Key))
 	case record.ID == "" || kind == client.NotFound || kind == client.OutcomeUnknown:
+	case record.Phase == phase.Asking && len(record.InputRequests) == 0 && (kind == lifecycle.InputRequired || kind == client.Usage):
+		r.say("answer it on the machine that was asked, or pipe the record that was printed there to: mcptask update -")
+		r.say("machines that share a --journal share their questions; to give up: " + lifecycle.Command("cancel", record.ID))
 	case len(record.InputRequests) > 0 && (kind == lifecycle.InputRequired || kind == client.Usage):
 		for _, key := range slices.Sorted(maps.Keys(record.InputRequests)) {
 			r.say("it asks: " + answer.Describe(record.InputRequests[key]))
@@ -61,6 +65,23 @@ func (r *report) advise(record *lifecycle.Record) {
 	default:
 		r.say("to go on: " + lifecycle.Command("wait", record.ID))
 	}
+}
+
+// adviseUnanswered names the ways out of exit 8.
+func (r *report) adviseUnanswered(record *lifecycle.Record) {
+	if record.Intent != nil && record.Intent.Idempotent {
+		r.say("the same command is safe to run again, since the tool takes an idempotency key")
+		return
+	}
+	if record.ToolHint != "" {
+		r.say("the tool calls itself " + record.ToolHint + ", so a second call should do no harm")
+	}
+	if record.Intent == nil {
+		r.say("it may have run, so check on the server before you call again")
+		return
+	}
+	r.say("it may have run, so check on the server; if you find its id: " + commandOn(record.Server, "attach", "ID", "--key", record.Key))
+	r.say("to submit it anew, add --retry-unknown, or first: " + commandOn(record.Server, "forget", "--key", record.Key))
 }
 
 func (c *command) suggestLogin(server *journal.Server) {

@@ -27,7 +27,7 @@ Examples:
 			if err != nil {
 				return err
 			}
-			return c.pool.Forget(records)
+			return c.pool.Forget(ctx, records)
 		}),
 	}
 }
@@ -44,13 +44,13 @@ be submitted again. Unfinished work stays, and so does any whose outcome is unkn
 Examples:
   mcptask prune --older-than 30d`,
 		Flags: []cli.Flag{durationFlag(&olderThan, "older-than", "drop what ended more than `DUR` ago")},
-		Action: c.do(noArguments(func(context.Context) error {
+		Action: c.do(noArguments(func(ctx context.Context) error {
 			if olderThan == unset {
 				return errors.New("--older-than is missing; 0 drops all finished work")
 			}
 			before := time.Now().Add(-olderThan)
 			c.pool.PruneCaches(before)
-			removed, err := c.pool.Journal.Prune(c.pool.GivenFolder(), before)
+			removed, err := c.pool.Journal.Prune(ctx, c.pool.GivenFolder(), before)
 			if !c.quiet {
 				c.say(fmt.Sprint("entries dropped: ", removed))
 			}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,12 +20,14 @@ type line struct {
 	words         []string
 	help, version bool
 	dangling      cli.Flag // the last word, if that is a flag without its value
+	// isID, if set, is asked about each word that starts with a dash, is no flag's name, and could be a task.
+	isID func(word string) bool
 }
 
 type setting struct{ name, value string }
 
-func parseLine(app *cli.App, args []string) (*line, error) {
-	l := &line{app: app}
+func parseLine(ctx context.Context, app *cli.App, args []string) (*line, error) {
+	l := &line{app: app, isID: knownIDs(ctx, app, args)}
 	if err := l.read(args); err != nil {
 		return l, err
 	}
@@ -57,6 +60,8 @@ func (l *line) read(args []string) (err error) {
 			l.help = true
 		case arg == "--version":
 			l.version = true
+		case l.isID != nil && l.takesTasks() && !namesFlag(all, arg) && l.isID(arg):
+			err = l.addWord(arg)
 		default:
 			args, err = l.addFlag(all, arg, args)
 		}
@@ -101,7 +106,11 @@ func (l *line) addFlag(all []cli.Flag, arg string, rest []string) ([]string, err
 		for _, f := range all {
 			names = append(names, f.Names()[0])
 		}
-		return nil, fmt.Errorf("there is no flag --%s%s", name, suggest("--", name, names))
+		advice := suggest("--", name, names)
+		if l.takesTasks() {
+			advice += ` (an id that starts with a dash and is not in the journal goes after "--")`
+		}
+		return nil, fmt.Errorf("there is no flag --%s%s", name, advice)
 	case hasValue:
 	case !takesValue(flag):
 		value = "true"

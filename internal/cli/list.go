@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"mcptask/client"
 	"mcptask/internal/journal"
 	"mcptask/internal/lifecycle"
+	"mcptask/internal/phase"
 )
 
 func (c *command) list() *cli.Command {
@@ -31,7 +33,11 @@ Examples:
 			if remote {
 				return c.listRemote(ctx, "", status)
 			}
-			return c.printEntries(ctx, c.journalled(), status)
+			entries, err := c.journalled(ctx)
+			if err != nil {
+				return err
+			}
+			return c.printEntries(ctx, entries, status)
 		})),
 	}
 }
@@ -40,18 +46,23 @@ func statusFlag(to *string) cli.Flag {
 	return choiceFlag(to, "status", "list only work in this `STATUS`", "working", "input_required", "completed", "failed", "cancelled", "unknown")
 }
 
-// journalled returns the given server's entries, or all, newest first.
-func (c *command) journalled() []*journal.Entry {
+// journalled returns the given server's entries, or all, newest first. A damaged
+// entry is only a warning, but a journal that cannot be read is an error.
+func (c *command) journalled(ctx context.Context) ([]*journal.Entry, error) {
 	var entries []*journal.Entry
-	for e, err := range c.pool.Journal.All(c.pool.GivenFolder()) {
-		if err != nil {
+	for e, err := range c.pool.Journal.All(ctx, c.pool.GivenFolder()) {
+		if _, damaged := errors.AsType[*journal.FormatError](err); damaged {
 			c.warn(err.Error())
-		} else {
-			entries = append(entries, e)
+			continue
 		}
+		if err != nil {
+			return nil, err
+		}
+		lifecycle.CheckSender(ctx, c.pool.Journal, e)
+		entries = append(entries, e)
 	}
 	slices.SortFunc(entries, func(a, b *journal.Entry) int { return b.Started.Compare(a.Started) })
-	return entries
+	return entries, nil
 }
 
 func (c *command) listRemote(ctx context.Context, kind client.Kind, status string) error {
@@ -59,8 +70,12 @@ func (c *command) listRemote(ctx context.Context, kind client.Kind, status strin
 	if err != nil {
 		return err
 	}
+	journalled, err := c.journalled(ctx)
+	if err != nil {
+		c.warn(err.Error())
+	}
 	var known []client.Handle
-	for _, e := range c.journalled() {
+	for _, e := range journalled {
 		known = append(known, e.Handle)
 	}
 	var listed []client.Listed
@@ -73,7 +88,7 @@ func (c *command) listRemote(ctx context.Context, kind client.Kind, status strin
 	}
 	entries := make([]*journal.Entry, len(listed))
 	for i, work := range listed {
-		entries[i] = &journal.Entry{Server: server.Origin, Handle: work.Handle, State: work.State}
+		entries[i] = &journal.Entry{Server: server.Origin, Phase: phase.Of(work.Handle.Kind, work.State.Status), Handle: work.Handle, State: work.State}
 	}
 	return c.printEntries(ctx, entries, status)
 }

@@ -50,11 +50,6 @@ func (r *report) Changed(record *lifecycle.Record, newStatus bool) {
 }
 
 func (r *report) Ended(record *lifecycle.Record) error {
-	if record.Error != nil {
-		masked := *record.Error
-		masked.Message = r.pool.Mask(masked.Message)
-		record.Error = &masked
-	}
 	if record.Exit == 0 {
 		r.succeeded.Add(1)
 	} else {
@@ -64,7 +59,7 @@ func (r *report) Ended(record *lifecycle.Record) error {
 		if err := r.print(r.ctx, record.JSON()); err != nil {
 			return err
 		}
-		if r.jq != "" && record.Exit != 0 { // the filter may have hidden the handle or the failure
+		if r.jq != "" && (record.Exit != 0 || record.Unsaved) { // The filter may have hidden the handle or the failure.
 			r.printAside(record)
 		}
 	}

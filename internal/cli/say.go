@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mcptask/client"
+	"mcptask/internal/secret"
 	"mcptask/output"
 )
 
@@ -17,10 +18,7 @@ import (
 //   - --quiet silences progress, but no warning or error.
 
 func (c *command) say(message string) {
-	if c.pool != nil {
-		message = c.pool.Mask(message)
-	}
-	lines := strings.Split(strings.TrimSpace(message), "\n")
+	lines := strings.Split(strings.TrimSpace(secret.Mask(message)), "\n")
 	for i := range lines {
 		lines[i] = output.Safe(lines[i])
 	}

@@ -18,7 +18,7 @@ func (c *command) follow(ctx context.Context, args []string, kind client.Kind, g
 	if err != nil {
 		return err
 	}
-	targets, err := c.pool.Locate(records, kind)
+	targets, err := c.pool.Locate(ctx, records, kind)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"mcptask/client"
+	"mcptask/internal/phase"
+	"mcptask/internal/store"
 )
 
 // An Entry is all that is known of one piece of work.
@@ -21,16 +23,37 @@ type Entry struct {
 	// Submission tells apart work that a server gave the same id. It is empty
 	// for work that was submitted elsewhere.
 	Submission string `json:"submission,omitempty"`
-	// Birthplace does the same for tasks that came in records: it is a hash of
+	// FirstSession does the same for tasks that came in records: it is a hash of
 	// the session in which a task was first seen.
-	Birthplace string    `json:"birthplace,omitempty"`
-	FormerIDs  []string  `json:"formerIds,omitempty"`
-	Started    time.Time `json:"started"`
-	Updated    time.Time `json:"updated"`
+	FirstSession string `json:"birthplace,omitempty"`
+	// Fingerprint is that of the tool and the arguments, also without a key.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// Sender is a random value that names the latest send of the call.
+	Sender string `json:"sender,omitempty"`
+	// ToolHint is "read-only" or "idempotent" if the tool calls itself so.
+	ToolHint string `json:"toolHint,omitempty"`
+	// IDReused is set once the server has given the id to later work. Whatever
+	// it says of that id from then on is about the other work.
+	IDReused  bool      `json:"idReused,omitempty"`
+	FormerIDs []string  `json:"formerIds,omitempty"`
+	Started   time.Time `json:"started"`
+	Ended     time.Time `json:"ended,omitzero"`
+	Updated   time.Time `json:"updated"`
 
+	Phase phase.Phase `json:"phase,omitempty"`
 	client.Handle
 	client.State
+
+	// Version is that of the stored copy that this entry was read from or last
+	// written as. A write succeeds only while the store still has that version.
+	Version store.Version `json:"-"`
 }
+
+// IsStored reports whether the entry has been in the journal.
+func (e *Entry) IsStored() bool { return e.Version != store.Absent }
+
+// HasHandle reports whether the server knows the work by an id.
+func (e *Entry) HasHandle() bool { return e.Kind != client.KindCall && e.ID != "" }
 
 // A Server is where work was submitted.
 type Server struct {
@@ -44,7 +67,7 @@ type Server struct {
 	FromRecord bool `json:"fromRecord,omitempty"`
 }
 
-// An Intent is what a key stands for.
+// An Intent is the call that a key stands for.
 type Intent struct {
 	// Fingerprints of the tool and arguments: as given, and as typed by the
 	// schema. The first lets a repeated command be known without the server.
@@ -76,6 +99,8 @@ func hash(text string) string {
 
 const extension = ".jsonl"
 
+func (r Ref) path(folder string) string { return path.Join(folder, r.file()) }
+
 func (r Ref) file() string {
 	if r.Key != "" {
 		return "key-" + hash(r.Key) + extension
@@ -94,24 +119,29 @@ func (e *Entry) Ref() Ref {
 	return Ref{ID: e.ID}
 }
 
-// NoteBirthplace is to be called when the entry's handle is new.
-func (e *Entry) NoteBirthplace() {
-	if e.Birthplace == "" && e.Kind == client.KindTask {
+// NoteFirstSession is to be called when the entry's handle is new.
+func (e *Entry) NoteFirstSession() {
+	if e.FirstSession == "" && e.Kind == client.KindTask {
 		if session := e.Session(); session != "" {
-			e.Birthplace = hash(session)
+			e.FirstSession = hash(session)
 		}
 	}
 }
 
 // MayBe reports whether e, which may be only an id or a record, can be the stored work.
 func (e *Entry) MayBe(stored *Entry) bool {
-	if e.Submission != "" {
+	switch {
+	case e.Submission != "":
 		return e.Submission == stored.Submission
+	case e.FirstSession != "" && stored.FirstSession != "":
+		return e.FirstSession == stored.FirstSession || e.Session() != "" && e.Session() == stored.Session()
+	case e.Kind == client.KindTask && e.CreatedAt != "" && stored.CreatedAt != "" && stored.Submission != "":
+		return e.CreatedAt == stored.CreatedAt
 	}
-	return e.Birthplace == "" || stored.Birthplace == "" || e.Birthplace == stored.Birthplace || e.Session() == stored.Session()
+	return true
 }
 
-func (e *Entry) path() string { return path.Join(e.Server.Folder, e.Ref().file()) }
+func (e *Entry) path() string { return e.Ref().path(e.Server.Folder) }
 
 func (e *Entry) ids() []string {
 	if e.ID == "" {

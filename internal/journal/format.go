@@ -1,101 +1,106 @@
 package journal
 
 import (
-	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
-	"io/fs"
 	"strings"
 
+	"mcptask/client"
 	"mcptask/internal/jsonx"
+	"mcptask/internal/phase"
+	"mcptask/internal/store"
 	"mcptask/internal/wire"
 )
 
-// formatVersion is that of the files we write. Fields may be added without a
+// formatVersion is that of the items we write. Fields may be added without a
 // new version, as long as older releases can do without them.
 const formatVersion = 1
 
-// A header is a file's first line: an entry, or a pointer to the file that
-// holds it. The entry's result, if it has one, is the second line.
+// A header is an item's head: an entry, or a pointer to the item that holds it.
+// The entry's result, if it has one, is the item's body.
 type header struct {
-	Version int    `json:"version"`
-	See     string `json:"see,omitempty"`
+	Format int    `json:"version"`
+	See    string `json:"see,omitempty"`
 	Entry
 	ResultSize int    `json:"resultSize,omitempty"`
 	ResultCRC  uint32 `json:"resultCrc,omitempty"`
 }
 
-// An UnreadableError is a file that is there but cannot be used. The work that
-// it stood for may well have been submitted.
-type UnreadableError struct {
-	Path  string
-	Newer bool // a later release wrote it
-	Err   error
-}
-
-func (e *UnreadableError) Error() string {
-	if e.Newer {
-		return fmt.Sprintf("the journal entry %s was written by a newer mcptask (%v); upgrade to read it", e.Path, e.Err)
-	}
-	return fmt.Sprintf("the journal entry %s is damaged or unreadable: %v", e.Path, e.Err)
-}
-
-func (j *Journal) write(name string, h header) error {
+// write stores h in place of the version that it holds, and returns the new one.
+func (j *Journal) write(ctx context.Context, name string, h header) (store.Version, error) {
 	result := jsonx.OneLine(h.Result)
-	h.Version, h.Result, h.ResultSize, h.ResultCRC = formatVersion, nil, len(result), crc32.ChecksumIEEE(result)
-	line, err := jsonx.Marshal(h)
+	h.Format, h.Result, h.ResultSize, h.ResultCRC = formatVersion, nil, len(result), crc32.ChecksumIEEE(result)
+	if h.Phase == phase.Sending {
+		h.Status = client.Unknown // This keeps the first release, which knows no phases, from sending it.
+	}
+	head, err := jsonx.Marshal(h)
 	if err != nil {
-		return err
+		return store.Absent, err
 	}
-	parts := [][]byte{append(line, '\n')}
-	if len(result) > 0 {
-		parts = append(parts, result, []byte("\n"))
-	}
-	return j.disk.Write(name, parts...)
+	version, err := j.store.Put(ctx, name, store.Item{Head: head, Body: result}, h.Version)
+	return version, writeFault(err)
 }
 
-// read returns nil if there is no such file.
-func (j *Journal) read(name string, withResult bool) (*header, error) {
-	f, err := j.disk.Open(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+// read returns no header if there is no such item, or if it cannot be used. The
+// version is the item's even then.
+func (j *Journal) read(ctx context.Context, name string, withResult bool) (_ *header, version store.Version, err error) {
+	var item store.Item
+	if withResult {
+		item, version, err = j.store.Get(ctx, name)
+	} else {
+		item.Head, version, err = j.store.Head(ctx, name)
 	}
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, store.Absent, nil
+	} else if err != nil {
+		return nil, store.Absent, readFault(err)
+	}
+
 	h := new(header)
-	if err == nil {
-		defer f.Close()
-		err = h.decode(bufio.NewReaderSize(f, 1<<10), withResult)
-	}
-	if h.Version > formatVersion {
-		return nil, &UnreadableError{Path: j.disk.Path(name), Newer: true, Err: fmt.Errorf("format version %d", h.Version)}
+	err = h.decode(item, withResult)
+	if h.Format > formatVersion {
+		return nil, version, &FormatError{Path: j.store.Path(name), Newer: true, Err: fmt.Errorf("format version %d", h.Format)}
 	}
 	if err != nil {
-		return nil, &UnreadableError{Path: j.disk.Path(name), Err: err}
+		return nil, version, &FormatError{Path: j.store.Path(name), Err: err}
 	}
-	return h, nil
+	h.Version = version
+	return h, version, nil
 }
 
-func (h *header) decode(r *bufio.Reader, withResult bool) error {
-	line, err := r.ReadBytes('\n')
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	if err := json.Unmarshal(line, h); err != nil {
+func (h *header) decode(item store.Item, withResult bool) error {
+	if err := json.Unmarshal(item.Head, h); err != nil {
 		return err
 	}
 	switch {
-	case h.Version == 0, h.See == "" && (h.Server == nil || h.Status == ""):
+	case h.Format == 0, h.See == "" && (h.Server == nil || h.Status == ""):
 		return errors.New("fields are missing")
 	case strings.ContainsAny(h.See, `/\`), h.ResultSize < 0, h.ResultSize > wire.MaxMessage:
 		return errors.New("fields are out of range")
-	case !withResult || h.ResultSize == 0:
+	case !h.Phase.IsKnown():
+		h.Phase = impliedPhase(&h.Entry)
+	}
+	if !withResult || h.ResultSize == 0 {
 		return nil
 	}
-	h.Result = make([]byte, h.ResultSize)
-	if _, err := io.ReadFull(r, h.Result); err != nil || crc32.ChecksumIEEE(h.Result) != h.ResultCRC {
+	h.Result = item.Body[:min(len(item.Body), h.ResultSize)]
+	if len(h.Result) != h.ResultSize || crc32.ChecksumIEEE(h.Result) != h.ResultCRC {
 		return errors.New("its result is cut short or altered")
 	}
 	return nil
+}
+
+// impliedPhase is that of an entry which the first release wrote. It used the
+// status unknown for four phases, and stored an error with two of them.
+func impliedPhase(e *Entry) phase.Phase {
+	switch {
+	case e.Status != client.Unknown || e.Error != nil:
+		return phase.Of(e.Kind, e.Status)
+	case e.Kind == client.KindCall:
+		return phase.Sending
+	}
+	return phase.Missing
 }

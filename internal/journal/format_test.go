@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"mcptask/client"
+	"mcptask/internal/phase"
+	"mcptask/internal/store"
+	"mcptask/internal/store/file"
 )
 
 var (
@@ -19,12 +22,12 @@ var (
 )
 
 // version1 returns a journal on a copy of testdata/v1.
-func version1(t *testing.T) (*Journal, Dir) {
+func version1(t *testing.T) (*Journal, *file.Store) {
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, os.DirFS("testdata/v1")); err != nil {
 		t.Fatal(err)
 	}
-	return New(Dir(dir)), Dir(dir)
+	return InFolder(dir), file.New(dir)
 }
 
 func keyedJob() *Entry {
@@ -32,6 +35,7 @@ func keyedJob() *Entry {
 		Server: &Server{Folder: folder, Display: "prod", Spec: "prod", ConfigFile: "servers.json", Dir: "project", FromRecord: true},
 		Tool:   "render", Key: "nightly", Intent: &Intent{Given: "g", Typed: "t", Attempt: 2, Idempotent: true, Job: true},
 		Submission: "S1", FormerIDs: []string{"local-1"}, Started: started, Updated: started.Add(time.Minute),
+		Phase:  phase.Ended,
 		Handle: client.Handle{ID: "job_1", Kind: client.KindJob, Era: client.Legacy},
 		State: client.State{
 			Status: client.Completed, StatusMessage: "COMPLETED", CreatedAt: "then", LastUpdatedAt: "later", TTLMs: "60000.0", PollIntervalMs: "500",
@@ -45,6 +49,7 @@ func keyedJob() *Entry {
 func parkedTask() *Entry {
 	return &Entry{
 		Server: &Server{Folder: folder, Display: "prod"}, Started: started, Updated: started.Add(time.Minute),
+		Phase:  phase.Asking,
 		Handle: client.Handle{ID: "task/2", Kind: client.KindTask, Era: client.Modern, Resume: "opaque"},
 		State: client.State{
 			Status:        client.InputRequired,
@@ -61,7 +66,7 @@ func TestVersion1Opens(t *testing.T) {
 		nightly: keyedJob(), {ID: "job_1"}: keyedJob(), {ID: "local-1"}: keyedJob(), {ID: "task/2"}: parkedTask(),
 		{Key: "job_1"}: nil, {ID: "nightly"}: nil,
 	} {
-		if got, err := j.Load(folder, ref); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := j.Load(t.Context(), folder, ref); err != nil || !reflect.DeepEqual(withoutVersion(got), want) {
 			t.Errorf("%s: got %+v, %v; want %+v", ref, got, err, want)
 		}
 	}
@@ -95,15 +100,40 @@ func TestUnreadableIsNeverMissing(t *testing.T) {
 			content, err := os.ReadFile(file)
 			check(t, errors.Join(err, os.WriteFile(file, c.edit(content), 0o600)))
 
-			_, err = j.Load(folder, nightly)
-			if e, ok := errors.AsType[*UnreadableError](err); !ok || e.Newer != c.newer || e.Path != file {
+			_, err = j.Load(t.Context(), folder, nightly)
+			if e, ok := errors.AsType[*FormatError](err); !ok || e.Newer != c.newer || e.Path != file {
 				t.Errorf("got %v, want it unreadable, and newer %t", err, c.newer)
 			}
-			check(t, j.Remove(folder, nightly))
-			if e, err := j.Load(folder, nightly); e != nil || err != nil {
+			check(t, j.Remove(t.Context(), folder, nightly))
+			if e, err := j.Load(t.Context(), folder, nightly); e != nil || err != nil {
 				t.Errorf("once removed: got %v, %v", e, err)
 			}
 		})
+	}
+}
+
+func withoutVersion(e *Entry) *Entry {
+	if e != nil {
+		e.Version = store.Absent
+	}
+	return e
+}
+
+func TestVersion1ImpliesAPhase(t *testing.T) {
+	for fields, want := range map[string]phase.Phase{
+		`"kind":"call","status":"unknown"`:                                    phase.Sending,
+		`"kind":"call","status":"unknown","error":{"kind":"outcome_unknown"}`: phase.OutcomeUnknown,
+		`"kind":"call","status":"input_required"`:                             phase.Asking,
+		`"kind":"task","status":"working"`:                                    phase.Running,
+		`"kind":"task","status":"unknown"`:                                    phase.Missing,
+		`"kind":"job","status":"unknown","error":{"kind":"outcome_unknown"}`:  phase.Unreadable,
+		`"kind":"job","status":"cancelled"`:                                   phase.Ended,
+	} {
+		var h header
+		check(t, h.decode(store.Item{Head: []byte(`{"version":1,"server":{},` + fields + "}")}, false))
+		if h.Phase != want {
+			t.Errorf("%s is %s, want %s", fields, h.Phase, want)
+		}
 	}
 }
 

@@ -1,173 +1,176 @@
-// Package journal keeps handles, intents and results on disk.
+// Package journal keeps handles, intents and results in a store.
 //
-// Each server has a folder, and each piece of work one file in it, named by a
-// hash of its key or else of its id. Its other ids are files that point there.
-// So finding an entry never scans, and every change is one atomic write.
+// Each server has a folder, and each piece of work one item in it, named by a
+// hash of its key or else of its id. Its other ids are items that point there.
+// So finding an entry never scans, and every change is one compare-and-swap.
 package journal
 
 import (
 	"context"
 	"errors"
-	"iter"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 	"time"
+
+	"mcptask/internal/phase"
+	"mcptask/internal/store"
 )
 
 // A Journal is safe for concurrent use, by goroutines and by processes.
 type Journal struct {
-	disk    Disk
-	folders func() ([]string, error)
+	store  store.Store
+	claims store.Claims
+	marks  store.Marks // nil if the store has none
+
+	mu      sync.Mutex
+	folders []string // nil until they are first needed
 }
 
-// New returns the journal on disk. It touches nothing until it is used.
-func New(disk Disk) *Journal {
-	return &Journal{disk: disk, folders: sync.OnceValues(func() ([]string, error) { return disk.List("") })}
+// New returns the journal in a store. It touches nothing until it is used.
+func New(s store.Store, claims store.Claims) *Journal {
+	marks, _ := claims.(store.Marks)
+	return &Journal{store: s, claims: claims, marks: marks}
 }
 
 // Get returns the entry without its result, or nil if there is none.
-func (j *Journal) Get(folder string, ref Ref) (*Entry, error) { return j.get(folder, ref, false) }
+func (j *Journal) Get(ctx context.Context, folder string, ref Ref) (*Entry, error) {
+	e, _, err := j.get(ctx, folder, ref, false)
+	return e, err
+}
 
 // Load is [Journal.Get] with the result.
-func (j *Journal) Load(folder string, ref Ref) (*Entry, error) { return j.get(folder, ref, true) }
+func (j *Journal) Load(ctx context.Context, folder string, ref Ref) (*Entry, error) {
+	e, _, err := j.get(ctx, folder, ref, true)
+	return e, err
+}
 
-func (j *Journal) get(folder string, ref Ref, withResult bool) (*Entry, error) {
-	name := path.Join(folder, ref.file())
-	h, err := j.read(name, withResult)
+// Current returns what is stored under e's name now, without its result. If that
+// is nothing of use, such as a damaged entry, version is what a write must replace.
+func (j *Journal) Current(ctx context.Context, e *Entry) (stored *Entry, version store.Version, err error) {
+	stored, version, err = j.get(ctx, e.Server.Folder, e.Ref(), false)
+	if isDamaged(err) {
+		return nil, version, nil
+	}
+	return stored, version, err
+}
+
+// get also returns the version of the item that ref names, which may be a pointer.
+func (j *Journal) get(ctx context.Context, folder string, ref Ref, withResult bool) (*Entry, store.Version, error) {
+	name := ref.path(folder)
+	h, version, err := j.read(ctx, name, withResult)
 	pointed := h != nil && h.See != ""
 	if pointed {
 		name = path.Join(folder, h.See)
-		h, err = j.read(name, withResult)
+		h, _, err = j.read(ctx, name, withResult)
 	}
 	switch {
 	case h == nil:
-		return nil, err
+		return nil, version, err
 	case h.See == "" && h.Server.Folder == folder && h.path() == name && (ref.Key != "" || slices.Contains(h.ids(), ref.ID)):
-		return &h.Entry, nil
+		return &h.Entry, version, nil
 	case pointed:
-		return nil, nil // the key has been forgotten and used again
+		return nil, version, nil // The key has been forgotten and used again.
 	}
-	return nil, &UnreadableError{Path: j.disk.Path(name), Err: errors.New("it describes other work")}
+	return nil, version, &FormatError{Path: j.store.Path(name), Err: errors.New("it describes other work")}
 }
 
-// Find returns the folders of the servers that have work by that name. It
-// knows the servers that were there when it was first called.
-func (j *Journal) Find(ref Ref) ([]string, error) {
-	folders, err := j.folders()
-	var found []string
-	for _, folder := range folders {
-		if j.Has(folder, ref) {
-			found = append(found, folder)
-		}
-	}
-	return found, err
-}
-
-// Has reports whether there is a file for the work, readable or not.
-func (j *Journal) Has(folder string, ref Ref) bool {
-	f, err := j.disk.Open(path.Join(folder, ref.file()))
-	if err == nil {
-		f.Close()
-	}
-	return !isMissing(err)
-}
-
-// Put stores the entry with its result, durably. Where another process may
-// store the same work, hold [Journal.Lock] from reading it until here.
-func (j *Journal) Put(e *Entry) error {
+// Put stores the entry with its result, durably, and gives it its new version.
+// If the stored version is not the entry's, the error is [store.ErrConflict].
+func (j *Journal) Put(ctx context.Context, e *Entry) error {
 	e.Updated = time.Now().UTC()
-	if err := j.write(e.path(), header{Entry: *e}); err != nil {
-		return err
+	version, err := j.write(ctx, e.path(), header{Entry: *e})
+	if err == nil {
+		e.Version = version
 	}
-	return j.Link(e)
+	return err
+}
+
+// Replace is [Journal.Put] in place of whatever has the entry's name.
+func (j *Journal) Replace(ctx context.Context, e *Entry) error {
+	return untilNoConflict(ctx, func() (err error) {
+		if _, e.Version, err = j.Current(ctx, e); err != nil {
+			return err
+		}
+		return j.Put(ctx, e)
+	})
+}
+
+// Update changes unfinished work in place, and leaves any other entry by that name alone.
+func (j *Journal) Update(ctx context.Context, e *Entry, change func(*Entry)) error {
+	return untilNoConflict(ctx, func() error {
+		stored, err := j.Load(ctx, e.Server.Folder, e.Ref())
+		if stored == nil || stored.Submission != e.Submission || stored.Phase == phase.Ended {
+			return err
+		}
+		change(stored)
+		return j.Put(ctx, stored)
+	})
 }
 
 // Link makes each of the entry's ids lead to it, unless later work has that id.
-func (j *Journal) Link(e *Entry) error {
-	own := e.Ref().file()
+func (j *Journal) Link(ctx context.Context, e *Entry) error {
 	for _, id := range e.ids() {
-		file := Ref{ID: id}.file()
-		name := path.Join(e.Server.Folder, file)
-		if file == own {
-			continue
-		}
-		if h, _ := j.read(name, false); h != nil && (h.See == own || h.Started.After(e.Started)) {
-			continue
-		}
-		if err := j.write(name, header{See: own, Entry: Entry{Started: e.Started}}); err != nil {
+		if err := untilNoConflict(ctx, func() error { return j.link(ctx, e, Ref{ID: id}) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Lock guards a short read and write of an entry.
-func (j *Journal) Lock(ctx context.Context, e *Entry) (unlock func(), _ error) {
-	return j.disk.Lock(ctx, e.path()+".lock")
+func (j *Journal) link(ctx context.Context, e *Entry, from Ref) error {
+	if from == e.Ref() {
+		return nil
+	}
+	name, own := from.path(e.Server.Folder), e.Ref().file()
+	h, version, err := j.read(ctx, name, false)
+	switch {
+	case err != nil && !isDamaged(err):
+		return err
+	case h != nil && (h.See == own || h.Started.After(e.Started)):
+		return nil
+	}
+	_, err = j.write(ctx, name, header{See: own, Entry: Entry{Started: e.Started, Version: version}})
+	return err
 }
 
-// Claim is the right to send something for a piece of work: its call, or an
-// answer. It may be held for hours. An intent that nobody has claimed is that
-// of a process that died. With a done ctx, Claim does not wait.
-func (j *Journal) Claim(ctx context.Context, folder string, ref Ref) (release func(), _ error) {
-	return j.disk.Lock(ctx, path.Join(folder, ref.file()+".claim"))
-}
-
-// Remove drops the work that ref names, also if its entry is damaged.
-func (j *Journal) Remove(folder string, ref Ref) error {
-	e, _ := j.Get(folder, ref)
-	if e == nil {
-		return j.disk.Remove(path.Join(folder, ref.file()))
+// Delete drops the entry and its pointers, if the stored version is the entry's.
+// Otherwise the error is [store.ErrConflict].
+func (j *Journal) Delete(ctx context.Context, e *Entry) error {
+	if err := j.store.Delete(ctx, e.path(), e.Version); err != nil {
+		return writeFault(err)
 	}
 	for _, id := range e.ids() {
-		name := path.Join(folder, Ref{ID: id}.file())
-		if h, _ := j.read(name, false); h != nil && h.See == e.Ref().file() {
-			if err := j.disk.Remove(name); err != nil {
-				return err
-			}
+		name := Ref{ID: id}.path(e.Server.Folder)
+		if h, version, _ := j.read(ctx, name, false); h != nil && h.See == e.Ref().file() {
+			_ = j.store.Delete(ctx, name, version) // A pointer to nothing does no harm.
 		}
 	}
-	return j.disk.Remove(e.path())
+	return nil
 }
 
-// All yields each entry without its result, of one server or, with folder
-// empty, of all. A file that cannot be read yields its error.
-func (j *Journal) All(folder string) iter.Seq2[*Entry, error] {
-	return func(yield func(*Entry, error) bool) {
-		for name, err := range j.files(folder) {
-			var h *header
-			if err == nil && strings.HasSuffix(name, extension) {
-				h, err = j.read(name, false)
-			}
-			if err != nil && !yield(nil, err) {
-				return
-			}
-			if h != nil && h.See == "" && !yield(&h.Entry, nil) {
-				return
-			}
+// Remove drops the work that ref names, in whatever state, also if its entry is damaged.
+func (j *Journal) Remove(ctx context.Context, folder string, ref Ref) error {
+	return untilNoConflict(ctx, func() error {
+		e, version, err := j.get(ctx, folder, ref, false)
+		switch {
+		case IsUnavailable(err):
+			return err
+		case e != nil:
+			return j.Delete(ctx, e)
+		case version == store.Absent:
+			return nil
 		}
-	}
+		return writeFault(j.store.Delete(ctx, ref.path(folder), version))
+	})
 }
 
-func (j *Journal) files(folder string) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		folders, err := []string{folder}, error(nil)
-		if folder == "" {
-			folders, err = j.disk.List("")
-		}
-		for _, folder := range folders {
-			names, listErr := j.disk.List(folder)
-			err = errors.Join(err, listErr)
-			for _, name := range names {
-				if !yield(path.Join(folder, name), nil) {
-					return
-				}
-			}
-		}
-		if err != nil {
-			yield("", err)
+// untilNoConflict repeats a read and a write until no other process comes between them.
+func untilNoConflict(ctx context.Context, try func() error) error {
+	for ctx.Err() == nil {
+		if err := try(); !errors.Is(err, store.ErrConflict) {
+			return err
 		}
 	}
+	return writeFault(context.Cause(ctx))
 }

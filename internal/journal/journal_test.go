@@ -1,34 +1,37 @@
 package journal
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
 	"time"
 
-	"mcptask/internal/safefile"
+	"mcptask/internal/store"
 )
 
 func TestPutThenRead(t *testing.T) {
-	j := New(Dir(t.TempDir()))
+	j := InFolder(t.TempDir())
 	want := keyedJob()
-	check(t, j.Put(want))
-	if got, err := j.Load(folder, Ref{ID: "local-1"}); err != nil || !reflect.DeepEqual(got, want) {
+	overwrite(t, j, want)
+	if got, err := j.Load(t.Context(), folder, Ref{ID: "local-1"}); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("Load: got %+v, %v; want %+v", got, err, want)
 	}
 	want.Result = nil
-	if got, err := j.Get(folder, nightly); err != nil || !reflect.DeepEqual(got, want) {
+	if got, err := j.Get(t.Context(), folder, nightly); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("Get: got %+v, %v; want %+v", got, err, want)
 	}
 }
 
 func TestAllSkipsPointersAndReportsDamage(t *testing.T) {
 	j, dir := version1(t)
-	check(t, dir.Write(path.Join(folder, "id-damaged.jsonl"), []byte("{")))
+	check(t, os.WriteFile(dir.Path(path.Join(folder, "id-damaged.jsonl")), []byte("{"), 0o600))
 	var got []string
-	for e, err := range j.All("") {
+	for e, err := range j.All(t.Context(), "") {
 		if err != nil {
 			got = append(got, "damaged")
 		} else {
@@ -44,9 +47,9 @@ func TestFindLooksOnEveryServer(t *testing.T) {
 	j, _ := version1(t)
 	other := keyedJob()
 	other.Server.Folder = Folder("other")
-	check(t, j.Put(other))
+	overwrite(t, j, other)
 	for id, want := range map[string]int{"job_1": 2, "task/2": 1, "unheard of": 0} {
-		if found, err := j.Find(Ref{ID: id}); err != nil || len(found) != want {
+		if found, err := j.Find(t.Context(), Ref{ID: id}); err != nil || len(found) != want {
 			t.Errorf("%s is in %q, %v; want %d folders", id, found, err, want)
 		}
 	}
@@ -54,8 +57,8 @@ func TestFindLooksOnEveryServer(t *testing.T) {
 
 func TestRemoveTakesPointersAlong(t *testing.T) {
 	j, dir := version1(t)
-	check(t, j.Remove(folder, Ref{ID: "job_1"}))
-	if left, err := dir.List(folder); err != nil || !slices.Equal(left, []string{Ref{ID: "task/2"}.file()}) {
+	check(t, j.Remove(t.Context(), folder, Ref{ID: "job_1"}))
+	if left, err := filepath.Glob(dir.Path(folder + "/*")); err != nil || !slices.Equal(left, []string{dir.Path(Ref{ID: "task/2"}.path(folder))}) {
 		t.Errorf("left %q, %v", left, err)
 	}
 }
@@ -64,8 +67,8 @@ func TestAnIDDoesNotFollowItsKeyToOtherWork(t *testing.T) {
 	j, _ := version1(t)
 	later := keyedJob()
 	later.ID, later.FormerIDs = "job_9", nil
-	check(t, j.Put(later))
-	if got, err := j.Get(folder, Ref{ID: "job_1"}); got != nil || err != nil {
+	overwrite(t, j, later)
+	if got, err := j.Get(t.Context(), folder, Ref{ID: "job_1"}); got != nil || err != nil {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -74,10 +77,10 @@ func TestAReusedIDNamesTheLaterWork(t *testing.T) {
 	j, _ := version1(t)
 	later := keyedJob()
 	later.Key, later.Started = "weekly", started.Add(time.Hour)
-	check(t, j.Put(later))
-	check(t, j.Put(keyedJob()))
-	check(t, j.Remove(folder, nightly))
-	if got, err := j.Get(folder, Ref{ID: "job_1"}); got == nil || got.Key != "weekly" {
+	overwrite(t, j, later)
+	overwrite(t, j, keyedJob())
+	check(t, j.Remove(t.Context(), folder, nightly))
+	if got, err := j.Get(t.Context(), folder, Ref{ID: "job_1"}); got == nil || got.Key != "weekly" {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -96,33 +99,42 @@ func TestPrune(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			j, _ := version1(t)
 			if c.claimed {
-				release, err := j.Claim(t.Context(), folder, nightly)
+				release, err := j.TryClaim(t.Context(), folder, nightly)
 				check(t, err)
 				defer release()
 			}
-			removed, err := j.Prune("", c.before)
-			if e, _ := j.Get(folder, nightly); err != nil || removed != c.removed || (e == nil) != (c.removed == 1) {
+			removed, err := j.Prune(t.Context(), "", c.before)
+			if e, _ := j.Get(t.Context(), folder, nightly); err != nil || removed != c.removed || (e == nil) != (c.removed == 1) {
 				t.Errorf("removed %d, %v, and left %v; want %d removed", removed, err, e, c.removed)
 			}
 		})
 	}
 }
 
-func TestPruneSweepsUpAfterKilledProcesses(t *testing.T) {
-	dir := Dir(t.TempDir())
-	j := New(dir)
-	release, err := j.Claim(t.Context(), folder, nightly)
-	check(t, err)
-	defer release()
-	for _, name := range []string{safefile.TempPrefix + "old", safefile.TempPrefix + "new", "stale.lock"} {
-		check(t, dir.Write(path.Join(folder, name)))
+func TestPruneStopsWithItsContext(t *testing.T) {
+	j, _ := version1(t)
+	ctx, stop := context.WithCancel(t.Context())
+	stop()
+	if removed, err := j.Prune(ctx, "", started.Add(time.Hour)); removed != 0 || !errors.Is(err, context.Canceled) {
+		t.Errorf("removed %d, %v", removed, err)
 	}
-	check(t, os.Chtimes(dir.Path(path.Join(folder, safefile.TempPrefix+"old")), time.Unix(1, 0), time.Unix(1, 0)))
+}
 
-	_, err = j.Prune("", started)
+func TestPutIsACompareAndSwap(t *testing.T) {
+	j, _ := version1(t)
+	first, err := j.Get(t.Context(), folder, Ref{ID: "task/2"})
 	check(t, err)
-	left, err := dir.List(folder)
-	if slices.Sort(left); err != nil || !slices.Equal(left, []string{safefile.TempPrefix + "new", nightly.file() + ".claim"}) {
-		t.Errorf("left %q, %v", left, err)
+	second := *first
+	check(t, j.Put(t.Context(), first))
+	for _, e := range []*Entry{&second, parkedTask()} {
+		if err := j.Put(t.Context(), e); !errors.Is(err, store.ErrConflict) {
+			t.Errorf("got %v, want a conflict", err)
+		}
 	}
+}
+
+// overwrite stores the entry with its pointers, whatever had its name.
+func overwrite(t *testing.T, j *Journal, e *Entry) {
+	t.Helper()
+	check(t, errors.Join(j.Replace(t.Context(), e), j.Link(t.Context(), e)))
 }

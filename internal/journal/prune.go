@@ -3,59 +3,48 @@ package journal
 import (
 	"context"
 	"errors"
-	"os"
-	"path"
-	"strings"
 	"time"
 
-	"mcptask/internal/safefile"
+	"mcptask/internal/phase"
+	"mcptask/internal/store"
 )
 
-// abandonedAfter is far longer than any write takes.
-const abandonedAfter = time.Hour
-
 // Prune removes the work that had ended before the given time, of one server
-// or, with folder empty, of all. It returns how much that was. Entries that it
-// cannot read are left alone.
-func (j *Journal) Prune(folder string, before time.Time) (removed int, err error) {
-	noWait, cancel := context.WithCancel(context.Background())
-	cancel()
-	due := func(e *Entry) bool { return e != nil && e.Status.Ended() && e.Updated.Before(before) }
-	for e := range j.All(folder) {
-		if !due(e) {
+// or, with folder empty, of all. It returns how much that was. Entries in a
+// format that it cannot read are left alone.
+func (j *Journal) Prune(ctx context.Context, folder string, before time.Time) (removed int, _ error) {
+	for e, err := range j.All(ctx, folder) {
+		if _, unusable := errors.AsType[*FormatError](err); unusable {
 			continue
 		}
-		// Its key may be submitted anew at this moment.
-		release, claimErr := j.Claim(noWait, e.Server.Folder, e.Ref())
-		if errors.Is(claimErr, context.Canceled) {
-			continue
-		} else if claimErr != nil {
-			return removed, claimErr
+		if err != nil {
+			return removed, err
 		}
-		if now, _ := j.Get(e.Server.Folder, e.Ref()); due(now) {
-			err = j.Remove(e.Server.Folder, e.Ref())
+		if e.Phase != phase.Ended || !e.Updated.Before(before) {
+			continue
+		}
+		err = j.deleteUnlessClaimed(ctx, e)
+		if err == nil {
 			removed++
-		}
-		if release(); err != nil {
-			return removed - 1, err
+		} else if !errors.Is(err, store.ErrConflict) {
+			return removed, err
 		}
 	}
-	j.sweep(noWait, folder)
-	return removed, nil
+	if sweeper, ok := j.store.(store.Sweeper); ok {
+		sweeper.Sweep(ctx, folder)
+	}
+	return removed, context.Cause(ctx)
 }
 
-// sweep removes the half-written files and the locks that killed processes left.
-func (j *Journal) sweep(noWait context.Context, folder string) {
-	for name := range j.files(folder) {
-		switch extension := path.Ext(name); {
-		case strings.HasPrefix(path.Base(name), safefile.TempPrefix):
-			if info, err := os.Stat(j.disk.Path(name)); err == nil && time.Since(info.ModTime()) > abandonedAfter {
-				_ = j.disk.Remove(name) // or the next sweep will
-			}
-		case extension == ".lock", extension == ".claim":
-			if unlock, err := j.disk.Lock(noWait, name); err == nil {
-				unlock()
-			}
-		}
+// deleteUnlessClaimed spares work whose key is being submitted anew at this moment.
+func (j *Journal) deleteUnlessClaimed(ctx context.Context, e *Entry) error {
+	release, err := j.TryClaim(ctx, e.Server.Folder, e.Ref())
+	if err != nil {
+		return err
 	}
+	if release == nil {
+		return store.ErrConflict
+	}
+	defer release()
+	return j.Delete(ctx, e)
 }

@@ -57,7 +57,7 @@ func (d *Dialer) Dial(ctx context.Context, session string) (io.ReadWriteCloser, 
 
 // findOrSpawn returns a keeper that takes new work.
 func (d *Dialer) findOrSpawn(ctx context.Context) (*pipe, error) {
-	dir, err := socketFolder(filepath.Dir(string(d.Config.Journal)))
+	dir, err := socketFolder(filepath.Dir(d.Config.Journal))
 	if err != nil {
 		return nil, err
 	}

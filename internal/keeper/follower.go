@@ -37,8 +37,8 @@ func newFollower(ctx context.Context, config Config, j *journal.Journal, relay *
 	}
 }
 
-func (f *follower) follow(e journal.Entry, stored bool) {
-	f.runner.Follow(lifecycle.Target{Server: f.server, Entry: &e, Stored: stored}, lifecycle.Goal{First: lifecycle.Watch})
+func (f *follower) follow(e journal.Entry) {
+	f.runner.Follow(lifecycle.Target{Server: f.server, Entry: &e}, lifecycle.Goal{First: lifecycle.Watch})
 }
 
 func (f *follower) close() {

@@ -10,10 +10,15 @@ import (
 	"mcptask/client"
 	"mcptask/internal/journal"
 	"mcptask/internal/lifecycle"
+	"mcptask/internal/phase"
 )
 
-// idleLimit is how long work without a TTL is held while nothing happens to it.
-const idleLimit = 24 * time.Hour
+const (
+	// idleLimit is how long parked work is held, unless the server's TTL is longer.
+	idleLimit = 24 * time.Hour
+	// unreadableLimit is how long a job is held whose status we could not read, for a command with a better profile.
+	unreadableLimit = time.Hour
+)
 
 // holds are the reasons for a keeper to live: the work that has not ended.
 type holds struct {
@@ -26,16 +31,29 @@ type holds struct {
 }
 
 type hold struct {
-	entry    journal.Entry
-	since    time.Time
-	stored   bool // it has been seen in the journal
+	entry    journal.Entry // the journal's, once it has been seen there
+	since    time.Time     // when it last changed
 	followed bool
-	ended    bool // on the server, which still has the only copy of the result
+}
+
+// expired is never true of work that the server says it is working on: a TTL is
+// only the server's own promise, and some servers report one that they do not keep.
+func (h *hold) expired() bool {
+	e, idle := &h.entry, time.Since(h.since)
+	switch {
+	case e.Phase == phase.Running && e.HasHandle():
+		return false
+	case e.Phase == phase.Unreadable:
+		return idle > unreadableLimit
+	case e.Phase == phase.Ended && e.TTL() > 0: // The journal refused the result, so the server has the only copy.
+		return idle > e.TTL()
+	}
+	return idle > max(idleLimit, e.TTL())
 }
 
 // newHolds calls dropped whenever there may be none left.
 func newHolds(ctx context.Context, config Config, relay *relay, dropped func()) *holds {
-	h := &holds{journal: journal.New(config.Journal), dropped: dropped, work: map[journal.Ref]*hold{}}
+	h := &holds{journal: journal.InFolder(config.Journal), dropped: dropped, work: map[journal.Ref]*hold{}}
 	h.follower = newFollower(ctx, config, h.journal, relay, h.followedToEnd)
 	go h.reviewOften(ctx)
 	return h
@@ -58,7 +76,9 @@ func (h *holds) keep(e *journal.Entry) {
 	switch held := h.work[e.Ref()]; {
 	case h.work == nil:
 	case held != nil && held.entry.Submission == e.Submission:
+		version := held.entry.Version
 		held.entry, held.since = *e, time.Now()
+		held.entry.Version = version
 	default:
 		h.work[e.Ref()] = &hold{entry: *e, since: time.Now()}
 	}
@@ -87,14 +107,15 @@ func (h *holds) follow(ref journal.Ref) {
 	defer h.mu.Unlock()
 	if held := h.work[ref]; held != nil && !held.followed && held.entry.Kind != client.KindCall {
 		held.followed = true
-		h.follower.follow(held.entry, held.stored)
+		h.follower.follow(held.entry)
 	}
 }
 
 func (h *holds) followedToEnd(r *lifecycle.Record) {
 	h.mu.Lock()
 	if held := h.work[r.Ref()]; held != nil && held.entry.Submission == r.Submission {
-		if held.ended = true; r.Stored || !r.Status.Ended() {
+		held.entry, held.since, held.followed = r.Entry, time.Now(), false
+		if stillNeeded := r.Phase == phase.Unreadable || r.Phase == phase.Ended && r.Unsaved; !stillNeeded {
 			delete(h.work, r.Ref())
 		}
 	}
@@ -127,18 +148,14 @@ func (h *holds) review(ref journal.Ref) {
 	if held == nil {
 		return
 	}
-	e, err := h.journal.Get(held.entry.Server.Folder, ref)
-	forgotten := e == nil && err == nil && held.stored
-	if e == nil || e.Submission != held.entry.Submission || e.Status == client.Unknown {
-		e = &held.entry // the journal is yet to catch up, or cannot
-	} else {
-		held.stored = true
+	e, err := h.journal.Get(context.Background(), held.entry.Server.Folder, ref)
+	forgotten := e == nil && err == nil && held.entry.IsStored()
+	// Any other entry has yet to catch up with what the command told us.
+	isCurrent := e != nil && e.Submission == held.entry.Submission && !e.Updated.Before(held.entry.Updated) && e.Phase != phase.Sending
+	if isCurrent && e.Version != held.entry.Version {
+		held.entry, held.since = *e, time.Now()
 	}
-	expired := (held.ended || !held.followed) && time.Since(e.Started) > e.TTL() // else its follower knows better
-	if e.TTL() == 0 {
-		expired = (e.Status != client.Working || held.ended || e.Kind == client.KindCall) && time.Since(held.since) > idleLimit
-	}
-	if forgotten || expired || e.Status.Ended() {
+	if forgotten || held.expired() || isCurrent && e.Phase == phase.Ended {
 		delete(h.work, ref)
 	}
 }

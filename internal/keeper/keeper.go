@@ -9,8 +9,6 @@ package keeper
 
 import (
 	"time"
-
-	"mcptask/internal/journal"
 )
 
 // Command is the hidden command that must call [Serve].
@@ -23,7 +21,8 @@ type Config struct {
 	Dir     string
 	Secrets []string // to mask in what the server prints
 	Profile string
-	Journal journal.Dir
+	Journal string
+	Program string // the mcptask command, which runs the keeper; this program if empty
 	Socket  string // the keeper fills it in
 }
 

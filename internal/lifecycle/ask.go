@@ -9,28 +9,39 @@ import (
 	"time"
 
 	"mcptask/client"
+	"mcptask/internal/phase"
 	"mcptask/poll"
 )
 
 const (
 	// A server may go on showing a question after its answer, but not for longer than this.
-	stalePatience = 10 * time.Second
-	stalePolls    = 3
-	// questionPatience is how long update waits for a question that has not come yet.
-	questionPatience = 3 * time.Second
+	lagLimit = 10 * time.Second
+	lagLooks = 3
+	// questionWait is how long update waits for a question that has not come yet.
+	questionWait = 3 * time.Second
+	// answerGrace is how long an answer that is on its way may still take after a stop.
+	answerGrace = 500 * time.Millisecond
 	// maxAnswers bounds what one command answers for one task.
 	maxAnswers = 1000
 )
 
-// asking is the part of work that concerns its questions.
-type asking struct {
-	decisions  map[string]decision // so that nobody is asked twice
-	answers    int
-	staleSince time.Time // the server waits for input, but has no open question
-	staleLooks int
-	stale      map[string]client.InputRequest
-	firstLook  time.Time
+// ErrQuestionElsewhere ends work that waits for an answer to a question which we do not have.
+var ErrQuestionElsewhere = errors.New("the task waits for an answer, but its question has not reached us: " +
+	"a legacy server asks only once, and may have asked a command with another journal")
+
+// questions is the part of work that concerns what the server asks.
+type questions struct {
+	decisions map[string]decision // so that nobody is asked twice
+	answers   int
+	firstLook time.Time // of update
+
+	// These are set while the server waits for input, but has no open question.
+	lagSince time.Time
+	lagLooks int
+	answered map[string]client.InputRequest
 }
+
+func (q *questions) isLagging() bool { return !q.lagSince.IsZero() }
 
 type decision struct {
 	response *client.Response
@@ -39,19 +50,21 @@ type decision struct {
 
 // withoutAnswered hides the questions that have had their answer.
 func (w *work) withoutAnswered(state client.State) client.State {
-	all := state.InputRequests
+	q, all := &w.questions, state.InputRequests
 	state.InputRequests = maps.Clone(all)
-	maps.DeleteFunc(state.InputRequests, func(key string, _ client.InputRequest) bool {
-		return w.task.Handle().Kind != client.KindCall && w.task.Answered(key)
-	})
+	if len(all) > 0 && w.task.Handle().Kind != client.KindCall {
+		maps.DeleteFunc(state.InputRequests, func(key string, _ client.InputRequest) bool { return w.task.Answered(key) })
+	}
 	if state.Status != client.InputRequired || len(state.InputRequests) > 0 {
-		w.staleSince, w.staleLooks, w.stale = time.Time{}, 0, nil
+		q.lagSince, q.lagLooks, q.answered = time.Time{}, 0, nil
 		return state
 	}
-	if w.staleLooks++; w.staleSince.IsZero() {
-		w.staleSince = time.Now()
+	if !q.isLagging() {
+		q.lagSince = time.Now()
 	}
-	if w.stale = all; len(all) > 0 || w.answers > 0 {
+	q.lagLooks++
+	q.answered = all
+	if len(all) > 0 || q.answers > 0 {
 		state.Status, state.StatusMessage = client.Working, ""
 	}
 	return state
@@ -67,12 +80,12 @@ func (w *work) respond(ctx context.Context) (poll.Next, error) {
 	switch {
 	case ctx.Err() != nil:
 		return poll.Next{}, context.Cause(ctx)
-	case len(responses) > 0 && w.answers >= maxAnswers:
+	case len(responses) > 0 && w.questions.answers >= maxAnswers:
 		return poll.Next{}, Errorf(InputRequired, "the task still asks after the limit of %d answers", maxAnswers)
-	case len(responses) > 0 && w.rounds >= maxRounds:
+	case len(responses) > 0 && w.call.rounds >= maxRounds:
 		return poll.Next{}, Errorf(InputRequired, "the call still asks for input after the limit of %d rounds", maxRounds)
 	case len(responses) > 0:
-		return poll.Next{Now: true}, w.deliver(ctx, responses)
+		return w.deliver(ctx, responses)
 	case w.task.Unsure():
 		return w.task.Next(), nil
 	case err != nil:
@@ -82,22 +95,24 @@ func (w *work) respond(ctx context.Context) (poll.Next, error) {
 }
 
 func (w *work) withoutQuestions() (poll.Next, error) {
-	next := w.task.Next()
-	switch {
-	case w.staleSince.IsZero():
-	case w.staleLooks <= stalePolls || time.Since(w.staleSince) < stalePatience:
+	q, next := &w.questions, w.task.Next()
+	if !q.isLagging() {
+		return next, nil
+	}
+	if q.lagLooks <= lagLooks || time.Since(q.lagSince) < lagLimit {
 		next.Pushed = false
-		if next.After == 0 && w.staleLooks > stalePolls {
+		if next.After == 0 && q.lagLooks > lagLooks {
 			next.After = time.Second
 		}
-	case len(w.stale) > 0:
-		w.entry.Status, w.entry.InputRequests = client.InputRequired, w.stale
-		return next, Errorf(InputRequired, "the task still asks a question that was answered; it is not answered twice")
-	default:
-		w.entry.Status = client.InputRequired
-		return next, Errorf(InputRequired, "the task waits for input, but its question has not reached us; another client may have been asked")
+		return next, nil
 	}
-	return next, nil
+	state := w.entry.State
+	state.InputRequests = q.answered
+	w.enter(phase.Asking, state)
+	if len(q.answered) > 0 {
+		return next, Errorf(InputRequired, "the task still asks a question that was answered; it is not answered twice")
+	}
+	return next, Errorf(InputRequired, "%v", ErrQuestionElsewhere)
 }
 
 // consult asks the policy about each open question. The error holds the reasons
@@ -107,15 +122,16 @@ func (w *work) consult(ctx context.Context) (map[string]client.Response, error) 
 	if err != nil {
 		return nil, err
 	}
-	if w.decisions == nil {
-		w.decisions = map[string]decision{}
+	q := &w.questions
+	if q.decisions == nil {
+		q.decisions = map[string]decision{}
 	}
 	responses := map[string]client.Response{}
 	for _, key := range slices.Sorted(maps.Keys(w.entry.InputRequests)) {
-		d, decided := w.decisions[key]
+		d, decided := q.decisions[key]
 		if !decided {
 			d.response, d.err = w.Answers.Answer(ctx, key, w.entry.InputRequests[key], task)
-			w.decisions[key] = d
+			q.decisions[key] = d
 		}
 		if d.err != nil {
 			err = errors.Join(err, fmt.Errorf("%s was not answered: %w", key, d.err))
@@ -126,51 +142,59 @@ func (w *work) consult(ctx context.Context) (map[string]client.Response, error) 
 	return responses, err
 }
 
-// deliver sends the responses that no other process has sent.
-func (w *work) deliver(ctx context.Context, responses map[string]client.Response) error {
-	if err := w.claim(ctx); err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
+// deliver sends the responses that no other process has sent. A journal that
+// fails does not keep an answer back.
+func (w *work) deliver(ctx context.Context, responses map[string]client.Response) (poll.Next, error) {
+	if busy, _ := w.tryClaim(ctx); busy {
+		return w.waitForClaim(), nil
 	}
+	w.waitingSince = time.Time{}
 	if w.adoptEnding() {
-		return nil
+		w.action = Advance
+		return done, nil
 	}
 	w.mergeStored()
 	state := w.entry.State
 	state.InputRequests = maps.Clone(state.InputRequests)
-	maps.DeleteFunc(responses, func(key string, _ client.Response) bool {
+	for key := range responses {
 		delete(state.InputRequests, key)
-		return w.task.Answered(key)
-	})
-	if len(responses) > 0 {
-		// An answer that has left must be noted, even if we are stopped meanwhile.
-		ctx, cancel := WithGrace(ctx, handleGrace)
-		defer cancel()
-		if err := w.task.Answer(ctx, responses); err != nil {
-			return err
+		if w.task.Answered(key) {
+			delete(responses, key)
 		}
 	}
-	if w.answers += len(responses); len(state.InputRequests) == 0 {
+	if len(responses) > 0 {
+		// An answer that has left must be noted, even if we are stopped meanwhile.
+		ctx, cancel := WithGrace(ctx, answerGrace)
+		defer cancel()
+		if err := w.task.Answer(ctx, responses); err != nil {
+			return poll.Next{}, err
+		}
+	}
+	w.questions.answers += len(responses)
+	w.action = Advance
+	if len(state.InputRequests) == 0 {
 		state.Status, state.StatusMessage = client.Working, ""
 	}
-	w.observe(state)
-	return nil
+	return poll.Next{Now: true}, w.observe(state)
 }
 
 // update answers the open questions, all or none.
 func (w *work) update(ctx context.Context) (poll.Next, error) {
-	if w.firstLook.IsZero() {
-		w.firstLook = time.Now()
+	q := &w.questions
+	if q.firstLook.IsZero() {
+		q.firstLook = time.Now()
 	}
 	if !w.task.Unsent() {
-		if err := w.look(ctx, w.task.Get); err != nil || isFinal(w.entry) {
-			return poll.Next{Done: true}, err
+		if err := w.look(ctx, w.task.Get); err != nil || !w.isActive() {
+			return done, err
 		}
 	}
 	if len(w.entry.InputRequests) == 0 {
-		if w.acted = w.goal.Wait || w.task.Unsent(); w.acted {
+		if w.goal.Wait || w.task.Unsent() {
+			w.action = Advance
 			return poll.Next{Now: true}, nil
 		}
-		return poll.Next{Done: len(w.stale) > 0 || time.Since(w.firstLook) > questionPatience, After: 200 * time.Millisecond}, nil
+		return poll.Next{Done: len(q.answered) > 0 || time.Since(q.firstLook) > questionWait, After: 200 * time.Millisecond}, nil
 	}
 	responses, err := w.consult(ctx)
 	switch {
@@ -181,9 +205,5 @@ func (w *work) update(ctx context.Context) (poll.Next, error) {
 	case len(responses) == 0:
 		return poll.Next{}, errors.New("none of the answers fits what is asked; nothing was sent")
 	}
-	if err := w.deliver(ctx, responses); err != nil {
-		return poll.Next{}, err
-	}
-	w.acted = true
-	return poll.Next{Now: true}, nil
+	return w.deliver(ctx, responses)
 }

@@ -42,13 +42,20 @@ func AsError(err error) *client.Error {
 		}
 		return &client.Error{Kind: e.Kind, Message: err.Error(), Code: e.Code, Data: e.Data}
 	}
-	kind := client.Usage
-	if unreadable, ok := errors.AsType[*journal.UnreadableError](err); ok && !unreadable.Newer {
-		kind = client.OutcomeUnknown
-	} else if _, ok := errors.AsType[Signal](err); ok || errors.Is(err, errDecided) {
-		kind = Interrupted
+	return Errorf(kindOf(err), "%v", err)
+}
+
+func kindOf(err error) client.ErrorKind {
+	if format, ok := errors.AsType[*journal.FormatError](err); ok && !format.Newer {
+		return client.OutcomeUnknown
 	}
-	return Errorf(kind, "%v", err)
+	if _, ok := errors.AsType[Signal](err); ok || errors.Is(err, errDecided) {
+		return Interrupted
+	}
+	if unavailable, ok := errors.AsType[*journal.UnavailableError](err); ok && isPassing(unavailable) {
+		return client.Unreachable
+	}
+	return client.Usage
 }
 
 // ExitCode returns the exit code for an ending.
@@ -95,17 +102,17 @@ func Gravest(a, b int) int {
 	return a
 }
 
-// outcome is what is wrong with work in the given state, if anything.
-func outcome(state client.State) error {
-	switch {
-	case state.Status == client.Cancelled:
+// outcome is what is wrong with the work, if anything.
+func outcome(e *journal.Entry) error {
+	switch status := e.Phase.Status(e.Status); {
+	case status == client.Cancelled:
 		return Errorf(Cancelled, "the work was cancelled")
-	case state.Error != nil:
-		return state.Error
-	case state.Status == client.Failed:
+	case e.Error != nil:
+		return e.Error
+	case status == client.Failed:
 		return Errorf(client.Failure, "the work failed")
-	case state.Status == client.Unknown:
-		return Errorf(client.OutcomeUnknown, "the call was sent and no answer was recorded, so it may have run")
+	case status == client.Unknown:
+		return errNoAnswer()
 	}
 	return nil
 }

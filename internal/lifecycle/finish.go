@@ -6,100 +6,96 @@ import (
 	"fmt"
 
 	"mcptask/client"
+	"mcptask/internal/phase"
 	"mcptask/internal/save"
 	"mcptask/poll"
 )
 
 // finish gives the work its last record, whatever ended its loop.
 func (w *work) finish(err error) {
-	defer w.active.Done()
-	if w.submission != nil {
-		defer func() { <-w.slots }()
-	}
 	err = w.leave(err)
 	if err == nil {
 		err = w.verdict()
 	}
 	record := w.lastRecord(err)
 	byOther, deciding := w.decide(record.Exit)
-	if record.Left = byOther; !byOther {
+	record.Left = byOther
+	if !byOther {
 		w.saveFiles(record)
 	}
-	if err := w.Observer.Ended(record); err != nil {
-		w.undelivered(record, err)
-		w.Observer.Unprinted(record)
-	}
-	w.count(record.Exit, deciding)
+	w.outbox.postLarge(w.ctx, len(record.Result), func() {
+		w.report(record)
+		w.count(record.Exit, deciding)
+		w.retire()
+	})
 }
 
 // leave lets go of the work, and returns the error that the command ends with.
 func (w *work) leave(err error) error {
 	defer w.unclaim()
-	unfinished := !isFinal(w.entry)
 	stop := context.Cause(w.ctx)
-	_, signalled := errors.AsType[Signal](stop)
-	if err != nil && stop != nil && (AsError(err).Kind != client.OutcomeUnknown || signalled) {
-		err = stop
+	if err != nil && stop != nil {
+		if w.hasEnded() && w.task == nil && w.goal.First != Attach && (w.submission == nil || !w.needsClaim()) {
+			return w.loadResult() // Its turn had not come, but its result is stored.
+		}
+		if _, signalled := errors.AsType[Signal](stop); signalled || AsError(err).Kind != client.OutcomeUnknown {
+			err = stop
+		}
 	}
-	if !w.opened && w.submission == nil && stop != nil && w.entry.Status.Ended() {
-		return w.open(w.ctx) // which only reads the result
-	}
-	if err != nil && errors.Is(err, stop) && w.CancelOnExit && w.exists && !isFinal(w.entry) {
+	cancelling := err != nil && errors.Is(err, stop) && w.CancelOnExit && w.canBeCancelled()
+	if cancelling {
 		w.cancelOnExit()
 	}
 	if w.task != nil {
-		w.task.Close()
-		if before := w.entry.Handle; w.exists && !isFinal(w.entry) && w.entry.Status != client.Unknown {
-			if w.takeHandle(); w.entry.Handle != before || w.entry.Status == client.InputRequired {
-				w.store()
-			}
+		w.putTaskAway()
+		if err != nil && !cancelling && w.exists() && w.adoptEnding() {
+			return nil // Another process saw it end while we could not.
 		}
 	}
-	// Another process may have seen it end just before the server dropped it.
-	if err != nil && w.task != nil && w.exists && unfinished && (stop == nil || !w.CancelOnExit) && w.adoptEnding() {
-		return nil
-	}
-	if err != nil && AsError(err).Kind == client.NotFound {
-		w.noteMissing()
-	}
-	if w.submission != nil && w.exists && w.entry.ID == "" && w.entry.Status != client.Unknown && (w.goal.Named || !isFinal(w.entry)) {
-		w.name()
+	if w.submission != nil && w.exists() && w.entry.ID == "" && (w.task != nil && w.isActive() || w.goal.Named && w.hasEnded()) {
+		w.giveID()
 	}
 	return err
 }
 
-// noteMissing keeps the journal from showing work as going on that the server
-// does not know. It is no ending: another login may still find the work.
-func (w *work) noteMissing() {
-	if e := w.entry; w.stored && e.Kind != client.KindCall && !e.Status.Ended() && e.Status != client.Unknown {
-		e.State = client.State{Status: client.Unknown, CreatedAt: e.CreatedAt}
-		w.store()
+// putTaskAway stores any question that came while the task was closing, since none is asked twice.
+func (w *work) putTaskAway() {
+	w.task.Close()
+	if !w.exists() || !w.isActive() {
+		return
 	}
+	before := w.entry.Handle
+	w.takeHandle()
+	if w.entry.Handle != before || w.entry.Phase == phase.Asking {
+		_ = w.save() // If another process has gone further, the entry is now that one's.
+	}
+}
+
+// canBeCancelled is false of a call that another process is sending, or that has no answer.
+func (w *work) canBeCancelled() bool {
+	e := w.entry
+	return e.HasHandle() && !w.hasEnded() && !e.IDReused || w.task != nil && w.exists() && w.isActive()
 }
 
 func (w *work) cancelOnExit() {
 	ctx, cancel := context.WithDeadline(context.Background(), w.cancelBy())
 	defer cancel()
 	var err error
-	if w.task == nil { // its turn had not come
-		err = w.attach()
+	if w.task == nil { // Its turn had not come.
+		err = w.attachTask()
 	}
 	if err == nil {
-		err = poll.Retry(ctx, cancelPatience, func() error { return w.look(ctx, w.task.Cancel) })
+		err = poll.Retry(ctx, cancelTimeout, func() error { return w.look(ctx, w.task.Cancel) })
 	}
 	if err != nil {
-		w.Observer.Warn(fmt.Sprintf("%s could not be cancelled: %v", w.entry.ID, err))
+		w.warn(fmt.Sprintf("%s could not be cancelled: %v", w.entry.ID, err))
 	}
 }
 
-// name stores work that has no id on the server under one of ours.
-func (w *work) name() {
+// giveID stores work that has no id on the server under one of ours.
+func (w *work) giveID() {
 	w.entry.ID = localID()
-	if w.entry.Intent == nil || !w.entry.Status.Ended() {
-		w.store()
-	} else if err := w.put(); err != nil { // store would keep the ending that is there
-		w.Observer.Warn(fmt.Sprintf("the journal cannot be written: %v", err))
-	}
+	_ = w.save() // If another process has gone further, the entry is now that one's.
 }
 
 // verdict is the error of work that was taken as far as its goal.
@@ -107,32 +103,41 @@ func (w *work) verdict() error {
 	e, goal := w.entry, w.goal
 	switch goal.First {
 	case Cancel:
-		if e.Status == client.Unknown {
-			return outcome(e.State)
-		}
-		return nil
-	case Answer:
-		if goal.Wait && w.answers == 0 {
-			w.warnOnce("unasked", "no question was open, so no answer was sent")
-		}
-		switch {
-		case goal.Wait, e.Status == client.Unknown, w.rounds > 0 && e.Status == client.Failed && e.Result == nil:
-		case !w.acted && outcome(e.State) == nil:
-			return errors.New("the work has no open question; nothing was sent")
-		case w.acted:
+		if w.isActive() || w.hasEnded() {
 			return nil
 		}
-	case Look, ReadEvents, ReadDetails:
-		switch {
+	case Answer:
+		return w.verdictOfUpdate()
+	case Look, Attach, ReadEvents, ReadDetails:
+		switch status := e.Phase.Status(e.Status); {
 		case !goal.ExitStatus:
 			return nil
-		case e.Status == client.InputRequired:
+		case status == client.InputRequired:
 			return Errorf(InputRequired, "the work waits for an answer")
-		case e.Status == client.Working:
+		case status == client.Working:
 			return Errorf(Timeout, "the work is still going on")
 		}
 	}
-	return outcome(e.State)
+	return outcome(e)
+}
+
+func (w *work) verdictOfUpdate() error {
+	e, answered := w.entry, w.action != Answer
+	if w.goal.Wait && w.questions.answers == 0 {
+		w.warnOnce("unasked", "no question was open, so no answer was sent")
+	}
+	callWasRefused := w.call.rounds > 0 && e.Status == client.Failed && e.Result == nil
+	switch {
+	case w.goal.Wait, e.Status == client.Unknown, callWasRefused:
+		return outcome(e)
+	case answered:
+		return nil
+	case e.Phase == phase.Asking:
+		return ErrQuestionElsewhere
+	case outcome(e) == nil:
+		return errors.New("the work has no open question; nothing was sent")
+	}
+	return outcome(e)
 }
 
 func (w *work) lastRecord(err error) *Record {
@@ -144,11 +149,11 @@ func (w *work) lastRecord(err error) *Record {
 	if err != nil {
 		r.Error = AsError(err)
 	}
-	if !r.Status.Ended() && (r.Status == "" || err != nil && r.Error.Kind == client.NotFound) {
+	if !w.exists() || !w.hasEnded() && err != nil && r.Error.Kind == client.NotFound {
 		r.Status, r.InputRequests = client.Unknown, nil
 	}
-	if !r.Exists && w.submission != nil {
-		r.Handle = client.Handle{} // or it would read as a call that was sent
+	if !r.Exists {
+		r.Handle = client.Handle{} // It would otherwise read as a call that was sent.
 	}
 	if w.given != nil && w.given.Final() && w.server.Saver == nil && w.toolReply == nil && w.goal.First != Answer {
 		r.Raw = w.given.Raw
@@ -170,18 +175,40 @@ func (w *work) saveFiles(r *Record) {
 	}
 }
 
+func (w *work) report(record *Record) {
+	if err := w.Observer.Ended(record); err != nil {
+		w.undelivered(record, err)
+		w.Observer.Unprinted(record)
+	}
+}
+
 // undelivered keeps a result that did not reach the user, and says how to get it.
 func (w *work) undelivered(r *Record, cause error, flags ...string) {
-	if w.submission != nil && w.exists && w.entry.ID == "" && w.entry.Status.Ended() {
-		w.name()
+	if w.submission != nil && w.entry.ID == "" && w.hasEnded() {
+		w.giveID()
 	}
 	failure := Errorf(Output, "%v", cause)
-	if r.ID = w.entry.ID; w.stored && !w.unsaved && r.ID != "" {
+	r.ID = w.entry.ID
+	if w.entry.IsStored() && w.saveErr == nil && r.ID != "" {
 		failure.Message += "; the record is in the journal: " + Command("get", r.ID, flags...)
 	}
 	if Gravest(r.Exit, ExitCode(failure)) == r.Exit {
-		w.Observer.Warn(failure.Message)
+		w.warn(failure.Message)
 	} else {
 		r.Error, r.Exit = failure, ExitCode(failure)
 	}
+}
+
+// retire makes room for other work. If the journal is in an outage, it first
+// waits for it, so that the state which was printed is stored too.
+func (w *work) retire() {
+	if isPassing(w.saveErr) {
+		w.active.Go(func() {
+			_ = poll.Retry(w.ctx, w.Poll.RetryFor, func() error { return w.write(w.storeCtx) }) // The user has been warned.
+		})
+	}
+	if w.submission != nil {
+		<-w.slots
+	}
+	w.active.Done()
 }

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -9,66 +8,42 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/journal"
+	"mcptask/internal/phase"
 )
 
-// begin prepares new work, or finds the earlier work that its key names.
-func (w *work) begin(ctx context.Context) error {
-	s := w.submission
-	if !s.keyed() {
-		w.entry.Key = ""
-		return w.prepareAttempt(ctx, nil)
-	}
-	w.entry.Intent = new(journal.Intent)
-	if err := w.claim(ctx); err != nil {
-		return refuseKey(err)
-	}
-	earlier, err := w.earlier(ctx, s)
-	switch {
-	case err != nil:
+// readKey makes w the earlier work that its key names, or else new work.
+func (w *work) readKey(ctx context.Context) error {
+	earlier, err := w.earlier(ctx, w.submission)
+	if err != nil {
 		return err
-	case earlier == nil:
-		return w.prepareAttempt(ctx, &journal.Intent{})
-	case earlier.Status == client.Unknown && w.Journal.IsUnsent(earlier):
-		w.entry.Submission = earlier.Submission // so that its mark is taken over
-		return w.prepareAttempt(ctx, &journal.Intent{Attempt: earlier.Intent.Attempt})
-	case s.RetryFailed && earlier.Status.Ended() && !earlier.OK():
-		return w.retryFailed(ctx, earlier)
 	}
-
-	w.entry, w.stored, w.exists, w.replayed = earlier, true, true, true
-	if earlier.Status == client.Unknown && w.recover(ctx) {
-		return nil
+	w.entry, w.replayed, w.call = earlier, earlier != nil, outgoingCall{}
+	if earlier == nil {
+		w.entry = w.submission.newEntry()
 	}
-	return w.takeUp()
+	return nil
 }
 
 func refuseKey(err error) error {
-	return fmt.Errorf("--key needs a journal that can be written, so nothing was sent: %w", err)
+	return fmt.Errorf("--key needs the journal, so nothing was sent: %w", err)
 }
 
 // earlier returns the work that the submission's key names, if it is the same call.
 func (r *Runner) earlier(ctx context.Context, s *Submission) (*journal.Entry, error) {
-	earlier, err := r.Journal.Get(s.Server.Origin.Folder, journal.Ref{Key: s.Key})
-	if err != nil {
+	earlier, err := r.read(ctx, s.Server.Origin.Folder, journal.Ref{Key: s.Key})
+	switch {
+	case journal.IsUnavailable(err):
+		return nil, refuseKey(err)
+	case err != nil:
 		return nil, fmt.Errorf("%w; the work may have been submitted, so nothing was sent", err)
-	}
-	if earlier == nil {
+	case earlier == nil:
 		return nil, nil
 	}
-	given, err := s.givenFingerprint()
-	if err != nil {
-		return nil, err
-	}
-	same := given == earlier.Intent.Given
-	if !same && s.Tool == earlier.Tool {
-		p, err := r.prepare(ctx, s, 0)
-		if err != nil {
-			return nil, err
-		}
-		same = p.fingerprint == earlier.Intent.Typed
-	}
+	same, err := r.isSameCall(ctx, s, earlier)
 	was, now := earlier.Server, s.Server.Origin
 	switch {
+	case err != nil:
+		return nil, err
 	case !same:
 		return nil, fmt.Errorf("the key %q already names a call to %s with other arguments or another tool; use a new key, or forget this one", s.Key, earlier.Tool)
 	case was.ConfigFile != "" && now.ConfigFile != "" && was.Spec != now.Spec:
@@ -80,17 +55,34 @@ func (r *Runner) earlier(ctx context.Context, s *Submission) (*journal.Entry, er
 	return earlier, nil
 }
 
-type checkedKey struct{ folder, key string }
+// isSameCall asks the server for the tool's schema only if the arguments were written differently.
+func (r *Runner) isSameCall(ctx context.Context, s *Submission, earlier *journal.Entry) (bool, error) {
+	given, err := s.givenFingerprint()
+	if err != nil || s.Tool != earlier.Tool {
+		return false, err
+	}
+	if given == earlier.Intent.Given {
+		return true, nil
+	}
+	p, err := r.prepare(ctx, s, 0)
+	return err == nil && p.fingerprint == earlier.Intent.Typed, err
+}
+
+type (
+	checkedKey  struct{ folder, key string }
+	checkedCall struct {
+		server      *Server
+		fingerprint string
+		line        int
+	}
+)
 
 // Check reports what would keep a submission from being sent, after those that
 // were checked before it. It submits nothing, and is not safe for concurrent use.
 func (r *Runner) Check(s *Submission) error {
 	if s.keyed() {
-		name := checkedKey{s.Server.Origin.Folder, s.Key}
-		if first := r.checked[name]; first == nil {
-			r.checked[name] = s
-		} else if !first.isSameCall(s) {
-			return fmt.Errorf("the key %q names another call on line %d", s.Key, first.Line)
+		if err := r.checkKeyIsUnique(s); err != nil {
+			return err
 		}
 		if earlier, err := r.earlier(r.ctx, s); earlier != nil || err != nil {
 			return err
@@ -100,73 +92,104 @@ func (r *Runner) Check(s *Submission) error {
 	return err
 }
 
+func (r *Runner) checkKeyIsUnique(s *Submission) error {
+	fingerprint, _ := s.givenFingerprint() // If there is none, preparing the call fails.
+	name := checkedKey{s.Server.Origin.Folder, s.Key}
+	first, seen := r.checked[name]
+	if !seen {
+		r.checked[name] = checkedCall{s.Server, fingerprint, s.Line}
+	} else if first.server != s.Server || first.fingerprint != fingerprint {
+		return fmt.Errorf("the key %q names another call on line %d", s.Key, first.line)
+	}
+	return nil
+}
+
 func (r *Runner) prepare(ctx context.Context, s *Submission, attempt int) (p *prepared, _ error) {
-	err := r.retryUnsent(ctx, s.Server, func() (err error) {
+	err := r.retryUnsent(ctx, &r.laneOf(s.Server).health, func() (err error) {
 		p, err = s.prepare(ctx, attempt)
 		return err
 	})
 	return p, err
 }
 
-// prepareAttempt makes w the work of a new submission, with intent if it is keyed.
-func (w *work) prepareAttempt(ctx context.Context, intent *journal.Intent) error {
-	s, attempt := w.submission, 0
-	if intent != nil {
-		attempt = intent.Attempt
-	}
+// prepareAttempt makes the call of work that is in the phase Prepared.
+func (w *work) prepareAttempt(ctx context.Context, attempt int) error {
+	s, e := w.submission, w.entry
 	p, err := w.prepare(ctx, s, attempt)
 	if err != nil {
 		return err
 	}
-	if intent != nil {
-		intent.Typed, intent.Idempotent, intent.Job = p.fingerprint, p.task.Idempotent(), s.Jobs != client.JobsKnown
-		if intent.Given, err = s.givenFingerprint(); err != nil {
+	if s.keyed() {
+		given, err := s.givenFingerprint()
+		if err != nil {
 			return err
 		}
-		if w.Ephemeral && !p.task.Idempotent() {
-			w.warnOnce("ci", "in CI, --key holds only if the state folder is kept between runs; set MCPTASK_STATE_DIR to one that is")
+		e.Intent = &journal.Intent{Given: given, Typed: p.fingerprint, Attempt: attempt, Idempotent: p.task.Idempotent(), Job: s.Jobs != client.JobsKnown}
+		if w.KeyWarning != "" && !p.task.Idempotent() {
+			w.warnOnce("key", w.KeyWarning)
 		}
 	}
-	e := w.entry
-	e.Intent, e.Submission, e.Started = intent, cmp.Or(e.Submission, rand.Text()), time.Now().UTC()
-	e.Kind, e.Era = client.KindCall, p.task.Handle().Era
-	w.prepared = p
-	w.use(p.task)
+	if e.Submission == "" {
+		e.Submission = rand.Text()
+	}
+	e.Fingerprint, e.ToolHint, e.Started = p.fingerprint, p.hint(), time.Now().UTC()
+	e.Handle = client.Handle{Kind: client.KindCall, Era: p.task.Handle().Era}
+	w.call.prepared, w.replayed = p, false
+	w.useTask(p.task)
 	return nil
 }
 
-// retryFailed prepares the next attempt, which will replace the failed one under the key.
-func (w *work) retryFailed(ctx context.Context, earlier *journal.Entry) error {
-	if err := w.prepareAttempt(ctx, &journal.Intent{Attempt: earlier.Intent.Attempt + 1}); err != nil {
+// prepareReplacement prepares new work, which will take the key from the work that has it.
+func (w *work) prepareReplacement(ctx context.Context, attempt int) error {
+	version := w.entry.Version
+	if err := w.loadResult(); err != nil {
 		return err
 	}
-	var err error
-	w.replaces, err = w.Journal.Load(earlier.Server.Folder, earlier.Ref())
-	return err
-}
-
-// archive moves the failed attempt from under the key to under its id.
-func (w *work) archive() error {
-	if w.replaces == nil || w.replaces.ID == "" {
-		return nil
+	if w.entry.Version != version {
+		return errOvertaken
 	}
-	archived := *w.replaces
-	archived.Intent = nil
-	return w.Journal.Put(&archived)
+	w.call.replaces, w.entry = w.entry, w.submission.newEntry()
+	w.entry.Version, w.replayed = version, false
+	return w.prepareAttempt(ctx, attempt)
 }
 
-// recover prepares to send a call again whose answer was lost, and reports
+// prepareRepeat prepares to send a call again whose answer was lost, and reports
 // false unless its idempotency key makes that safe.
-func (w *work) recover(ctx context.Context) bool {
+func (w *work) prepareRepeat(ctx context.Context) bool {
 	intent := w.entry.Intent
-	if !intent.Idempotent || w.entry.Kind != client.KindCall {
+	if intent == nil || !intent.Idempotent {
 		return false
 	}
 	p, err := w.prepare(ctx, w.submission, intent.Attempt)
 	if err != nil || !p.task.Idempotent() || p.fingerprint != intent.Typed {
 		return false
 	}
-	w.prepared, w.mayHaveRun, w.replayed = p, true, false
-	w.use(p.task)
+	w.call.prepared, w.replayed = p, false
+	w.useTask(p.task)
 	return true
+}
+
+// attachFound gives a key whose outcome is unknown the id that the user found
+// on the server. It changes nothing unless the server knows that id.
+func (w *work) attachFound(ctx context.Context) error {
+	e, found := w.entry, w.given.Handle
+	switch {
+	case e.HasHandle() && e.ID == found.ID:
+		return nil
+	case e.Phase != phase.OutcomeUnknown:
+		return fmt.Errorf("the outcome of the key %q is not unknown, so there is nothing to attach; to use the key anew, forget it", e.Key)
+	case w.server.Err != nil:
+		return w.server.Err
+	}
+	task, err := w.server.Client.Attach(found)
+	if err != nil {
+		return err
+	}
+	state, err := task.Get(ctx)
+	if err != nil {
+		task.Close()
+		return err
+	}
+	w.task = task
+	return w.observe(state)
 }

@@ -7,18 +7,26 @@ import (
 	"sync"
 	"time"
 
-	"mcptask/client"
+	"mcptask/internal/journal"
 	"mcptask/poll"
 )
 
 const (
-	// Patience is how long an outage is ridden out when nothing is being waited for.
-	Patience = 4 * time.Second
+	// ShortRetry is how long an outage is ridden out when nothing is being waited for.
+	ShortRetry = 4 * time.Second
 	// maxThrottle is the longest Retry-After that is sat out before a first submission.
 	maxThrottle = time.Minute
 )
 
-// health is how a server has treated this command's work.
+// DefaultRetryFor is how long an unbroken outage is ridden out, unless the user says.
+func DefaultRetryFor(waiting bool) time.Duration {
+	if waiting {
+		return 5 * time.Minute
+	}
+	return ShortRetry
+}
+
+// health is how a server, or the journal's store, has treated this command's work.
 type health struct {
 	mu         sync.Mutex
 	lastAnswer time.Time
@@ -34,57 +42,72 @@ func (h *health) answered() {
 
 // noteOutage says why a wait is not getting on, at most once a minute for a server.
 func (w *work) noteOutage(err error) {
-	if _, outage := AsError(err).Transient(); !outage || w.Poll.RetryFor == 0 {
+	if !isPassing(err) || w.Poll.RetryFor == 0 {
 		return
 	}
-	h := &w.server.health
+	h := &w.lane.health
 	h.mu.Lock()
-	due := time.Since(h.noted) > time.Minute
-	if due {
+	defer h.mu.Unlock()
+	if time.Since(h.noted) > time.Minute {
 		h.noted = time.Now()
-	}
-	h.mu.Unlock()
-	if due {
-		w.Observer.Note(fmt.Sprintf("%v; retrying for up to %s", err, w.Poll.RetryFor))
+		w.outbox.post(func() { w.Observer.Note(fmt.Sprintf("%v; retrying for up to %s", err, w.Poll.RetryFor)) })
 	}
 }
 
+// outage reports whether err may pass, and how long the other side asked to wait.
+func outage(err error) (retryAfter time.Duration, passing bool) {
+	if t, ok := errors.AsType[poll.Transient](err); ok {
+		return t.Transient()
+	}
+	return 0, false
+}
+
+func isPassing(err error) bool {
+	_, passing := outage(err)
+	return passing
+}
+
+// An exhaustedError is an outage that has been waited out for as long as it may be.
+// It is not transient, or the lane would begin that wait anew.
+type exhaustedError struct{ error }
+
+func (e exhaustedError) Unwrap() error                  { return e.error }
+func (exhaustedError) Transient() (time.Duration, bool) { return 0, false }
+
 // retryUnsent repeats what provably did not run.
-func (r *Runner) retryUnsent(ctx context.Context, server *Server, try func() error) error {
+func (r *Runner) retryUnsent(ctx context.Context, h *health, try func() error) error {
 	began, err := time.Now(), try()
 	var firstThrottle time.Duration
 	for {
-		e, _ := errors.AsType[*client.Error](err)
-		if e == nil {
-			return err
-		}
-		throttle, outage := e.Transient()
-		if !outage {
+		throttle, passing := outage(err)
+		if !passing {
 			return err
 		}
 		if firstThrottle == 0 {
 			firstThrottle = throttle
 		}
-		left := r.patienceLeft(&server.health, began, firstThrottle)
+		left := r.retryTimeLeft(h, began, firstThrottle)
 		if left <= 0 {
-			return Errorf(client.Unreachable, "%v", err) // no longer transient: the lane must not go on
+			return exhaustedError{err}
 		}
+		// Retry first gets the error that we already have, so that it pauses before it tries.
 		last := err
-		err = poll.Retry(ctx, left, func() (err error) {
-			if err, last = last, nil; err == nil { // the pause after the last try comes first
-				err = try()
+		err = poll.Retry(ctx, left, func() error {
+			if last == nil {
+				return try()
 			}
-			return err
+			defer func() { last = nil }()
+			return last
 		})
 	}
 }
 
-// patienceLeft is a few seconds in all, unless the server has taken other work
-// of ours or is throttling a batch. Then it is that of a wait.
-func (r *Runner) patienceLeft(h *health, began time.Time, throttle time.Duration) time.Duration {
+// retryTimeLeft is a few seconds in all, unless the other side has taken other
+// work of ours or is throttling a batch. Then it is that of a wait.
+func (r *Runner) retryTimeLeft(h *health, began time.Time, throttle time.Duration) time.Duration {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	limit := min(Patience, r.Poll.RetryFor)
+	limit := min(ShortRetry, r.Poll.RetryFor)
 	switch {
 	case h.down:
 		return 0
@@ -98,4 +121,22 @@ func (r *Runner) patienceLeft(h *health, began time.Time, throttle time.Duration
 	left := limit - time.Since(began)
 	h.down = left <= 0
 	return left
+}
+
+// retryJournal rides out an outage of the journal's store.
+func (r *Runner) retryJournal(ctx context.Context, try func() error) error {
+	err := r.retryUnsent(ctx, &r.journalHealth, try)
+	if err == nil {
+		r.journalHealth.answered()
+	}
+	return err
+}
+
+// read returns the entry without its result, or nil if there is none.
+func (r *Runner) read(ctx context.Context, folder string, ref journal.Ref) (e *journal.Entry, _ error) {
+	err := r.retryJournal(ctx, func() (err error) {
+		e, err = r.Journal.Get(ctx, folder, ref)
+		return err
+	})
+	return e, err
 }

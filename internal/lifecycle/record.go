@@ -1,16 +1,18 @@
 package lifecycle
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 
-	"mcptask/client"
 	"mcptask/internal/journal"
 	"mcptask/internal/jsonx"
+	"mcptask/internal/phase"
 	"mcptask/output"
 )
 
@@ -24,10 +26,10 @@ type Record struct {
 	Raw json.RawMessage // a finished record that was read, which is printed as it is
 
 	// These are not printed.
-	Exit   int
-	Exists bool // false if nothing was submitted
-	Stored bool // in the journal, as it is here
-	Left   bool // other work decided the wait first
+	Exit    int
+	Exists  bool // false if nothing was submitted
+	Unsaved bool // the journal lacks this state, so the record may be the only handle
+	Left    bool // other work decided the wait first
 
 	succeeded bool
 }
@@ -35,10 +37,31 @@ type Record struct {
 // NewRecord returns the record of an entry.
 func NewRecord(e *journal.Entry) *Record {
 	r := &Record{Entry: *e, Exists: true, succeeded: e.OK()}
-	if err := outcome(e.State); err != nil && (e.Status != client.Unknown || e.Kind == client.KindCall) {
+	r.Status = e.Phase.Status(e.Status)
+	if err := outcome(e); err != nil && (e.Error != nil || !e.HasHandle() || e.Phase == phase.Ended) {
 		r.Error = AsError(err)
 	}
 	return r
+}
+
+// CheckSender gives an entry that was read in the phase Sending its true status:
+// working while its sender lives, and else unknown.
+func CheckSender(ctx context.Context, j *journal.Journal, e *journal.Entry) {
+	if e.Phase != phase.Sending {
+		return
+	}
+	if alive, _ := j.IsClaimed(ctx, e); !alive {
+		e.Phase = phase.OutcomeUnknown
+	}
+	e.Status = e.Phase.Status(e.Status)
+}
+
+// endedAt falls back on the last write, for entries that the first release stored.
+func (r *Record) endedAt() time.Time {
+	if r.Ended.IsZero() {
+		return r.Updated
+	}
+	return r.Ended
 }
 
 // OK reports whether the work succeeded, whatever else the command's error is about.
@@ -57,7 +80,7 @@ func (r *Record) JSON() json.Marshaler {
 	}
 	add := func(name string, applies bool, value any) {
 		if applies {
-			encoded, _ := jsonx.Marshal(value) // its raw parts were all read as JSON
+			encoded, _ := jsonx.Marshal(value) // Its raw parts were all read as JSON.
 			raw(name, encoded)
 		}
 	}
@@ -74,6 +97,8 @@ func (r *Record) JSON() json.Marshaler {
 	text("status", string(r.Status))
 	raw("ok", strconv.AppendBool(nil, r.OK()))
 	text("statusMessage", r.StatusMessage)
+	add("startedAt", r.IsStored(), r.Started.Truncate(time.Millisecond))
+	add("endedAt", r.IsStored() && r.Phase == phase.Ended, r.endedAt().Truncate(time.Millisecond))
 	text("createdAt", r.CreatedAt)
 	text("lastUpdatedAt", r.LastUpdatedAt)
 	raw("ttlMs", []byte(r.TTLMs))

@@ -1,16 +1,17 @@
-// Package lifecycle is the life of a piece of work: key, intent, submission, journal,
-// answers and the wait. It is the same for every style of server.
 package lifecycle
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"mcptask/client"
-	"mcptask/internal/answer"
 	"mcptask/internal/journal"
+	"mcptask/internal/phase"
 	"mcptask/internal/save"
 	"mcptask/poll"
 )
@@ -23,19 +24,22 @@ type Server struct {
 	Err    error
 	Keeper Keeper      // may be nil
 	Saver  *save.Saver // nil unless files are wanted
-
-	health health
 }
 
 // A Keeper sees to it that a server can still be reached after this process has gone.
 type Keeper interface {
-	// Keep is called before unfinished work is stored.
+	// Keep is called before work is stored that still needs its server.
 	Keep(*journal.Entry)
-	// Release is called after its ending is.
+	// Release is called after work is stored that no longer does.
 	Release(*journal.Entry)
 }
 
-// An Observer hears of the work. Its methods may be called concurrently.
+// An Answerer decides what to tell a server that asks. It returns nil to park the work.
+type Answerer interface {
+	Answer(ctx context.Context, key string, question client.InputRequest, record json.RawMessage) (*client.Response, error)
+}
+
+// An Observer hears of the work. Its methods are called one at a time, and may block.
 type Observer interface {
 	// Changed gets work whose status or message is new, short of its last record.
 	Changed(_ *Record, newStatus bool)
@@ -51,18 +55,26 @@ type Observer interface {
 // Options are the same for all the work of a [Runner].
 type Options struct {
 	Journal      *journal.Journal
-	Answers      *answer.Policy
+	Answers      Answerer
 	Observer     Observer
-	Poll         poll.Options // its concurrency also bounds unfinished submissions
-	FailFast     bool         // stop at the first ending that is not a success
-	Any          bool         // stop at the first ending
-	CancelOnExit bool         // cancel the work that is left at a stop
-	// Ephemeral says that the journal may not outlive this machine, as in CI.
-	Ephemeral bool
+	Poll         poll.Options  // its concurrency also bounds unfinished submissions
+	Grace        time.Duration // how long a call in flight may still answer after a stop; half a second if zero
+	FailFast     bool          // stop at the first ending that is not a success
+	Any          bool          // stop at the first ending
+	CancelOnExit bool          // cancel the work that is left at a stop
+	// KeyWarning is given once if a key rests on the journal alone.
+	KeyWarning string
+	// OnPhase, if set, hears of each change of phase. It must not block.
+	OnPhase func(from, to phase.Phase)
 }
 
-// cancelPatience bounds all the cancelling at a stop.
-const cancelPatience = 10 * time.Second
+const (
+	defaultGrace = 500 * time.Millisecond
+	// cancelTimeout bounds all the cancelling at a stop.
+	cancelTimeout = 10 * time.Second
+	// storeGrace is how long the journal may still take after that.
+	storeGrace = 5 * time.Second
+)
 
 // A Runner drives any amount of work on any number of servers.
 type Runner struct {
@@ -70,24 +82,44 @@ type Runner struct {
 	parent   context.Context
 	ctx      context.Context // also ends when the wait is decided
 	stop     context.CancelCauseFunc
-	active   sync.WaitGroup
-	slots    chan struct{}
+	storeCtx context.Context // outlasts a stop, so that what was learnt is still stored
+	endStore func()
 	cancelBy func() time.Time
-	warned   sync.Map
-	checked  map[checkedKey]*Submission
+
+	active        sync.WaitGroup
+	slots         chan struct{}
+	outbox        *outbox
+	journalHealth health
+	warned        sync.Map
+	checked       map[checkedKey]checkedCall
 
 	mu      sync.Mutex
-	lanes   map[*Server]*poll.Lane
+	lanes   map[*Server]*lane
 	exit    int
 	decided bool // by FailFast or Any
 }
 
+// A lane paces the work on one server, so that a slow server holds up no other.
+type lane struct {
+	*poll.Lane
+	health health
+}
+
 // New returns a runner whose work is left, with its records, when ctx ends.
 func New(ctx context.Context, o Options) *Runner {
-	r := &Runner{Options: o, parent: ctx, lanes: map[*Server]*poll.Lane{}, slots: make(chan struct{}, max(o.Poll.Concurrency, 1))}
-	r.checked = map[checkedKey]*Submission{}
+	o.Grace = cmp.Or(o.Grace, defaultGrace)
+	r := &Runner{
+		Options: o, parent: ctx, lanes: map[*Server]*lane{}, checked: map[checkedKey]checkedCall{},
+		slots: make(chan struct{}, max(o.Poll.Concurrency, 1)),
+	}
+	r.outbox = newOutbox(&r.active)
 	r.ctx, r.stop = context.WithCancelCause(ctx)
-	r.cancelBy = sync.OnceValue(func() time.Time { return time.Now().Add(cancelPatience) })
+	r.storeCtx, r.endStore = WithGrace(ctx, o.Grace+cancelTimeout+storeGrace)
+	r.cancelBy = sync.OnceValue(func() time.Time { return time.Now().Add(cancelTimeout) })
+	if most := stepsThatFit(); most < o.Poll.Concurrency {
+		r.Poll.Concurrency = most
+		r.warn(fmt.Sprintf("the limit on open files (ulimit -n) has room for only %d requests at once", most))
+	}
 	return r
 }
 
@@ -102,37 +134,44 @@ func (r *Runner) Submit(s *Submission, goal Goal) bool {
 		r.count(ExitCode(context.Cause(r.ctx)), false)
 		return false
 	}
-	r.start(&work{server: s.Server, goal: goal, submission: s, entry: &journal.Entry{Server: s.Server.Origin, Tool: s.Tool, Key: s.Key}})
+	r.start(&work{server: s.Server, goal: goal, submission: s, entry: s.newEntry()})
 	return true
 }
 
 // A Target is work that exists, or may.
 type Target struct {
 	Server *Server
-	Entry  *journal.Entry
-	Stored bool    // the entry is the journal's
-	Record *Record // the record that named it, if one did
+	Entry  *journal.Entry // the journal's, if it has the work
+	Record *Record        // the record that named it, if one did; for [Attach], the work that was found
 }
 
 // Follow takes up work that was submitted earlier.
 func (r *Runner) Follow(t Target, goal Goal) {
-	r.start(&work{server: t.Server, goal: goal, entry: t.Entry, stored: t.Stored, given: t.Record, exists: true})
+	if t.Entry.Started.IsZero() {
+		t.Entry.Started = time.Now().UTC()
+	}
+	r.start(&work{server: t.Server, goal: goal, entry: t.Entry, given: t.Record})
 }
 
 func (r *Runner) start(w *work) {
-	r.mu.Lock()
-	needs := w.server
-	if w.entry.Status.Ended() {
-		needs = nil // a stored result waits for no server
+	w.Runner, w.nextStep, w.action = r, (*work).open, w.goal.First
+	if w.hasEnded() {
+		w.lane = r.laneOf(nil) // A stored result waits for no server.
+	} else {
+		w.lane = r.laneOf(w.server)
 	}
-	if r.lanes[needs] == nil {
-		r.lanes[needs] = poll.NewLane(r.ctx, r.Poll)
-	}
-	w.Runner, w.lane = r, r.lanes[needs]
-	r.mu.Unlock()
 	r.active.Add(1)
 	w.loop = w.lane.Add(w.step, w.finish)
 	w.loop.Wake()
+}
+
+func (r *Runner) laneOf(server *Server) *lane {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.lanes[server] == nil {
+		r.lanes[server] = &lane{Lane: poll.NewLane(r.ctx, r.Poll)}
+	}
+	return r.lanes[server]
 }
 
 // Wait returns the exit code, once all work has had its last record.
@@ -142,6 +181,7 @@ func (r *Runner) Wait() int {
 		lane.Close()
 	}
 	r.stop(nil)
+	r.endStore()
 	return r.exit
 }
 
@@ -155,7 +195,8 @@ func (r *Runner) decide(exit int) (byOther, byThis bool) {
 	if r.decided || r.ctx.Err() != nil {
 		return r.decided, false
 	}
-	if r.decided = r.Any || (r.FailFast && exit != 0); r.decided {
+	r.decided = r.Any || (r.FailFast && exit != 0)
+	if r.decided {
 		r.stop(errDecided)
 	}
 	return false, r.decided
@@ -171,9 +212,11 @@ func (r *Runner) count(exit int, deciding bool) {
 	}
 }
 
+func (r *Runner) warn(message string) { r.outbox.post(func() { r.Observer.Warn(message) }) }
+
 // warnOnce keeps ten thousand tasks from giving one warning each.
 func (r *Runner) warnOnce(topic, message string) {
 	if _, again := r.warned.LoadOrStore(topic, true); !again {
-		r.Observer.Warn(message)
+		r.warn(message)
 	}
 }

@@ -3,133 +3,179 @@ package lifecycle
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
+	"errors"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"mcptask/client"
 	"mcptask/internal/journal"
+	"mcptask/internal/phase"
 	"mcptask/internal/schema"
+	"mcptask/internal/store"
+	"mcptask/poll"
 )
 
 const (
 	// maxRounds bounds how often a call is sent again with answers.
 	maxRounds = 20
-	// maxResends bounds how often a call is sent again under its idempotency key.
-	maxResends = 5
-	// handleGrace is how long a call in flight may still bring its handle after a stop.
-	handleGrace = 500 * time.Millisecond
+	// maxRepeats bounds how often a call is sent again under its idempotency key.
+	maxRepeats = 5
 )
 
-// sending is the part of work that concerns its call.
-type sending struct {
-	prepared   *prepared      // until the first reply
-	replaces   *journal.Entry // the failed attempt that the key named before
-	mayHaveRun bool           // an earlier send of this very call got no answer
-	rounds     int
-	resends    int
+// outgoingCall is the part of work that concerns its call.
+type outgoingCall struct {
+	prepared *prepared      // until the first reply
+	replaces *journal.Entry // the earlier attempt that the key named
+	rounds   int
+	repeats  int
 }
 
-// send submits the call at most once, or under its idempotency key.
+// send submits the call at most once, or again under its idempotency key.
 func (w *work) send(ctx context.Context) error {
-	if w.rounds++; w.rounds > maxRounds {
+	w.call.rounds++
+	if w.call.rounds > maxRounds {
 		return Errorf(InputRequired, "the call still asks for input after %d rounds", maxRounds)
 	}
-	if err := w.claim(ctx); err != nil && w.stored {
-		return err
-	}
 	for {
-		err := w.retryUnsent(ctx, w.server, func() error { return w.sendOnce(ctx) })
+		err := w.retryUnsent(ctx, &w.lane.health, func() error { return w.sendOnce(ctx) })
 		switch {
 		case err == nil:
-			w.sending, w.decisions = sending{rounds: w.rounds}, nil
+			w.call, w.questions.decisions = outgoingCall{rounds: w.call.rounds}, nil
 			return nil
-		case !w.mayHaveRun:
+		case errors.Is(err, errOvertaken), w.entry.Phase != phase.OutcomeUnknown:
 			return err
-		case AsError(err).Kind != client.OutcomeUnknown || !w.task.Idempotent() || w.resends >= maxResends || ctx.Err() != nil:
+		case AsError(err).Kind != client.OutcomeUnknown || !w.task.Idempotent() || w.call.repeats >= maxRepeats:
 			return w.giveUp(err)
 		}
 		select {
-		case <-time.After(100 * time.Millisecond << w.resends):
-			w.resends++
+		case <-time.After(100 * time.Millisecond << w.call.repeats):
+			w.call.repeats++
 		case <-ctx.Done():
 			return w.giveUp(err)
 		}
 	}
 }
 
-// sendOnce has the intent on disk for as long as the call may be running.
+// sendOnce keeps the intent in the journal for as long as the call may be running.
 func (w *work) sendOnce(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if e := w.entry; e.Intent != nil && !w.stored && !w.mayHaveRun {
-		marked := *e
-		markSent := func() error { return w.Journal.MarkSent(&marked) }
-		w.Journal.MarkUnsent(e)
-		w.task.OnLeaving(markSent)
-		defer markSent() //nolint:errcheck // it is down already, or the call never left
-	}
-	withdraw, err := w.recordIntent()
-	if err != nil {
+	before := *w.entry
+	if err := w.storeIntent(); err != nil {
+		w.withdrawIntent(&before)
 		return err
 	}
-	sendCtx, cancel := WithGrace(ctx, handleGrace)
+	sendCtx, cancel := WithGrace(ctx, w.Grace)
 	defer cancel()
 	state, err := w.task.Send(sendCtx)
+
+	mayHaveRun := before.Phase == phase.OutcomeUnknown
 	switch {
 	case err != nil && AsError(err).Kind == client.OutcomeUnknown:
-		w.mayHaveRun = true
+		w.enter(phase.OutcomeUnknown, client.State{})
 		return err
 	case err != nil:
-		withdraw()
+		w.withdrawIntent(&before)
 		return err
-	case w.mayHaveRun && state.Error != nil && w.task.Handle().Kind == client.KindCall && state.Status != client.Unknown:
-		// It may be refusing the repeat because the first is running.
-		w.resends = maxResends
+	case mayHaveRun && state.Error != nil && w.task.Handle().Kind == client.KindCall && state.Status != client.Unknown:
+		// The server may be refusing the repeat because the first is running.
+		w.enter(phase.OutcomeUnknown, client.State{})
+		w.call.repeats = maxRepeats
 		return Errorf(client.OutcomeUnknown, "the call got no answer, and its repeat was refused: %v", state.Error)
-	case w.schemaWasStale(ctx, state):
-		withdraw()
-		w.task.Close()
-		if err := w.prepareAttempt(ctx, w.entry.Intent); err != nil {
-			return err
-		}
-		w.prepared = nil
-		return w.sendOnce(ctx)
+	case !mayHaveRun && w.schemaWasStale(ctx, state):
+		w.withdrawIntent(&before)
+		return w.sendWithFreshSchema(ctx)
 	}
-	w.entry.Status = client.Unknown // as on disk, so that whatever came is stored
-	w.observe(state)
+	return w.observe(state)
+}
+
+// storeIntent is the only permission to send. Of two processes that have read
+// the same entry, or none, the store lets just one get past it.
+func (w *work) storeIntent() error {
+	e := w.entry
+	isFirstSend := e.Intent != nil && !w.exists()
+	w.enter(phase.Sending, client.State{})
+	e.Resume, e.Sender = "", rand.Text()
+	if e.Ref() == (journal.Ref{}) {
+		return nil // No other command could name the work, so none could repeat it.
+	}
+	if err := w.archiveReplaced(); err != nil {
+		return refuseKey(err)
+	}
+	if isFirstSend {
+		marked := *e
+		w.Journal.MarkUnsent(&marked)
+		w.task.OnLeaving(func() error { return w.Journal.MarkSent(&marked) })
+	}
+	err := w.Journal.Put(w.storeCtx, e)
+	switch {
+	case errors.Is(err, store.ErrConflict):
+		return errOvertaken
+	case err != nil && (e.IsStored() || e.Intent != nil):
+		return refuseKey(err)
+	}
 	return nil
 }
 
-// recordIntent marks the work as perhaps running, if it has a name that another
-// command could repeat it by. Withdraw undoes that, for a call that did not run.
-func (w *work) recordIntent() (withdraw func(), _ error) {
+// archiveReplaced keeps the earlier attempt under its id, since it is about to lose its key.
+func (w *work) archiveReplaced() error {
+	if w.call.replaces == nil || w.call.replaces.ID == "" {
+		return nil
+	}
+	archived := *w.call.replaces
+	archived.Intent = nil
+	holder, _, err := w.Journal.Current(w.storeCtx, &archived)
+	if err != nil || holder != nil && holder.Submission != archived.Submission {
+		return err
+	}
+	return w.Journal.Replace(w.storeCtx, &archived)
+}
+
+// withdrawIntent goes back to the entry from before a send that provably did not run.
+func (w *work) withdrawIntent(before *journal.Entry) {
 	e := w.entry
-	if w.mayHaveRun || (e.Intent == nil && e.ID == "") {
-		return func() {}, nil
+	w.enter(before.Phase, before.State)
+	e.Resume = before.Resume
+	if e.Phase != phase.Prepared || e.Ref() == (journal.Ref{}) {
+		return // An earlier send may have run, whatever became of this one.
 	}
-	if err := w.archive(); err != nil {
-		return nil, refuseKey(err)
+	err := poll.Retry(w.storeCtx, min(ShortRetry, w.Poll.RetryFor), w.removeOwnIntent)
+	if w.exists() {
+		return
 	}
-	intent := *e
-	intent.Resume, intent.State = "", client.State{Status: client.Unknown}
-	withdraw = func() {
-		// If this fails the intent stays, which errs on the safe side.
-		switch {
-		case w.stored:
-			_ = w.Journal.Put(e)
-		case w.replaces != nil:
-			_ = w.Journal.Put(w.replaces)
-		default:
-			_ = w.Journal.Remove(e.Server.Folder, e.Ref())
-		}
+	if err != nil {
+		w.Journal.MarkUnsent(e) // The intent stays, and only this mark can free its key.
+	} else {
+		_ = w.Journal.MarkSent(e) // A mark without an intent does no harm.
 	}
-	if err := w.Journal.Put(&intent); err != nil && (w.stored || e.Intent != nil) {
-		withdraw()
-		return nil, refuseKey(err)
+}
+
+// removeOwnIntent reads before it writes: a write that failed may have taken
+// effect, and another process may have sent the call since.
+func (w *work) removeOwnIntent() error {
+	e := w.entry
+	stored, _, err := w.Journal.Current(w.storeCtx, e)
+	if stored == nil || stored.Sender != e.Sender {
+		return err
 	}
-	return withdraw, nil
+	e.Version = stored.Version
+	switch {
+	case w.exists():
+		return w.Journal.Put(w.storeCtx, e)
+	case w.call.replaces != nil:
+		w.call.replaces.Version = e.Version
+		err = w.Journal.Put(w.storeCtx, w.call.replaces)
+		e.Version = w.call.replaces.Version
+		return err
+	}
+	if err := w.Journal.Delete(w.storeCtx, e); err != nil {
+		return err
+	}
+	e.Version = store.Absent
+	return nil
 }
 
 // giveUp ends work whose call may have run.
@@ -138,17 +184,22 @@ func (w *work) giveUp(cause error) error {
 	if lost.Kind != client.OutcomeUnknown {
 		lost = Errorf(client.OutcomeUnknown, "the call got no answer, so it may have run, and asking again failed: %v", cause)
 	}
-	w.exists = true
-	w.entry.Resume, w.entry.State = "", client.State{Status: client.Unknown, Error: lost}
-	w.store()
+	w.enter(phase.OutcomeUnknown, client.State{Error: lost})
+	if err := w.save(); err != nil {
+		return err
+	}
 	return lost
 }
 
-// schemaWasStale reports whether the call was refused for arguments that only
-// our memory of the tool allowed. Then it did not run.
+func errNoAnswer() *client.Error {
+	return Errorf(client.OutcomeUnknown, "the call was sent and no answer was recorded, so it may have run")
+}
+
+// schemaWasStale reports whether the call was refused as invalid, for arguments
+// that only our cached copy of the tool allowed. Then it did not run.
 func (w *work) schemaWasStale(ctx context.Context, state client.State) bool {
-	p := w.prepared
-	if p == nil || w.mayHaveRun || w.task.Handle().Kind != client.KindCall || state.Status != client.Failed || state.Error.Code != jsonrpc.CodeInvalidParams {
+	p := w.call.prepared
+	if p == nil || w.task.Handle().Kind != client.KindCall || state.Status != client.Failed || state.Error.Code != jsonrpc.CodeInvalidParams {
 		return false
 	}
 	tools, err := w.server.Client.Tools(ctx)
@@ -158,4 +209,17 @@ func (w *work) schemaWasStale(ctx context.Context, state client.State) bool {
 		}
 	}
 	return err == nil
+}
+
+func (w *work) sendWithFreshSchema(ctx context.Context) error {
+	w.closeTask()
+	attempt := 0
+	if w.entry.Intent != nil {
+		attempt = w.entry.Intent.Attempt
+	}
+	if err := w.prepareAttempt(ctx, attempt); err != nil {
+		return err
+	}
+	w.call.prepared = nil // The schema is fresh now, so this happens only once.
+	return w.sendOnce(ctx)
 }

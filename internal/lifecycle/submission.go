@@ -11,6 +11,8 @@ import (
 	"mcptask/client"
 	"mcptask/internal/args"
 	"mcptask/internal/digest"
+	"mcptask/internal/journal"
+	"mcptask/internal/phase"
 	"mcptask/internal/schema"
 )
 
@@ -18,16 +20,17 @@ const dryRunArgument = "dry_run"
 
 // A Submission is a call to make.
 type Submission struct {
-	Server      *Server
-	Tool        string
-	Arguments   args.Set
-	Key         string
-	RetryFailed bool
-	DryRun      bool
-	NoValidate  bool
-	Jobs        client.JobMode
-	TTL         time.Duration
-	Line        int // in a batch
+	Server       *Server
+	Tool         string
+	Arguments    args.Set
+	Key          string
+	RetryFailed  bool // submit anew if the key's work failed or was cancelled
+	RetryUnknown bool // or if its outcome is unknown
+	DryRun       bool
+	NoValidate   bool
+	Jobs         client.JobMode
+	TTL          time.Duration
+	Line         int // in a batch
 }
 
 // prepared is a submission that has been checked against the server's tool.
@@ -36,6 +39,31 @@ type prepared struct {
 	tool        client.Tool
 	arguments   map[string]json.RawMessage
 	fingerprint string
+	idempotent  bool // the call carries an idempotency key
+}
+
+// hint is what the tool says of the harm in calling it twice. It only informs the user.
+func (p *prepared) hint() string {
+	var tool struct {
+		Annotations struct{ ReadOnlyHint, IdempotentHint bool }
+	}
+	_ = json.Unmarshal(p.tool.Raw, &tool) // A hint that cannot be read is none.
+	switch {
+	case tool.Annotations.ReadOnlyHint:
+		return "read-only"
+	case tool.Annotations.IdempotentHint:
+		return "idempotent"
+	}
+	return ""
+}
+
+// newEntry returns the entry of work that has not been submitted.
+func (s *Submission) newEntry() *journal.Entry {
+	e := &journal.Entry{Server: s.Server.Origin, Tool: s.Tool, Phase: phase.Prepared}
+	if s.keyed() {
+		e.Key, e.Intent = s.Key, new(journal.Intent)
+	}
+	return e
 }
 
 // prepare types and checks the arguments, and makes the call for the given attempt.
@@ -45,7 +73,7 @@ func (s *Submission) prepare(ctx context.Context, attempt int) (*prepared, error
 	}
 	p, err := s.prepareOnce(ctx, attempt)
 	if err != nil && AsError(err).Kind == client.Usage && s.Server.Client.Forget() {
-		return s.prepareOnce(ctx, attempt) // the schema may have changed
+		return s.prepareOnce(ctx, attempt) // The schema may have changed.
 	}
 	return p, err
 }
@@ -74,14 +102,18 @@ func (s *Submission) prepareOnce(ctx context.Context, attempt int) (*prepared, e
 		arguments[dryRunArgument], call.Jobs = json.RawMessage("true"), client.JobsInferred
 	}
 	p := &prepared{tool: tool, arguments: arguments}
-	if call.IdempotencyKey = rand.Text(); s.keyed() {
-		if p.fingerprint, err = fingerprint(s.Tool, arguments); err != nil {
-			return nil, err
-		}
+	if p.fingerprint, err = fingerprint(s.Tool, arguments); err != nil {
+		return nil, err
+	}
+	call.IdempotencyKey = rand.Text()
+	if s.keyed() {
 		call.IdempotencyKey = idempotencyKey(s.Key, p.fingerprint, attempt)
 	}
-	p.task, err = s.Server.Client.Prepare(ctx, call)
-	return p, err
+	if p.task, err = s.Server.Client.Prepare(ctx, call); err != nil {
+		return nil, err
+	}
+	p.idempotent = p.task.Idempotent()
+	return p, nil
 }
 
 // untyped converts the arguments that can be, and leaves the others as text.
@@ -112,12 +144,6 @@ func (s *Submission) givenFingerprint() (string, error) {
 		return "", err
 	}
 	return fingerprint(s.Tool, arguments)
-}
-
-func (s *Submission) isSameCall(other *Submission) bool {
-	ours, _ := s.givenFingerprint() // if there is none, preparing the call fails
-	theirs, _ := other.givenFingerprint()
-	return s.Server == other.Server && ours == theirs
 }
 
 func fingerprint(tool string, arguments map[string]json.RawMessage) (string, error) {

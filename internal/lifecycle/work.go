@@ -3,25 +3,28 @@ package lifecycle
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"mcptask/client"
 	"mcptask/internal/journal"
+	"mcptask/internal/phase"
 	"mcptask/poll"
 )
 
-// An Action is what a command does first with a piece of work.
+// An Action is what a command does with a piece of work.
 type Action int
 
 // The actions.
 const (
-	Advance Action = iota // send what is unsent and answer what is asked, until there is a handle
-	Look
-	Answer
-	Cancel
-	Watch       // only look, until the work ends or its TTL has passed
-	ReadEvents  // of a job
-	ReadDetails // of a job
+	Advance     Action = iota // send what is unsent and answer what is asked, until there is a handle
+	Look                      // read its state once
+	Answer                    // answer its open questions, and then advance
+	Cancel                    // ask the server to cancel it, and then watch
+	Watch                     // only look, until it ends
+	Attach                    // give a key whose outcome is unknown the id that the user found
+	ReadEvents                // read a job's events
+	ReadDetails               // read a job's description
 )
 
 // A Goal says how far to take a piece of work.
@@ -32,159 +35,105 @@ type Goal struct {
 	ExitStatus bool // of a look: exit as a wait would
 }
 
-// work is one piece of work. The lane runs its steps one at a time.
+// work is one piece of work. Its lane runs its steps one at a time.
 type work struct {
 	*Runner
 	server *Server
 	goal   Goal
-	lane   *poll.Lane
+	lane   *lane
 	loop   *poll.Loop
 
-	submission *Submission // nil for earlier work
-	given      *Record
+	submission *Submission // nil unless the command would submit it
+	given      *Record     // the record that named it, if one did
 	entry      *journal.Entry
-	task       *client.Task
-	release    func() // of the claim, while it is held
+	task       *client.Task // nil while there is nothing to ask the server
 
-	opened    bool
-	acted     bool // the goal's first action is done
-	exists    bool // on the server, perhaps
-	stored    bool // in the journal
-	unsaved   bool // but not its latest state
-	replayed  bool
+	nextStep     func(*work, context.Context) (poll.Next, error)
+	action       Action // what is left to do of the goal
+	releaseClaim func() // nil unless the claim is held
+	saveErr      error  // why the journal lacks the entry's latest state
+	waitingSince time.Time
+	missingSince time.Time
+
+	call      outgoingCall
+	questions questions
+
+	replayed  bool // its key named earlier work
 	shown     shown
-	toolReply json.RawMessage
-
-	sending
-	asking
+	toolReply json.RawMessage // printed in place of the result
 }
 
+var done = poll.Next{Done: true}
+
+// errOvertaken says that another process has moved the work on, so that it must be read anew.
+var errOvertaken = errors.New("another process has changed the work")
+
 func (w *work) step(ctx context.Context) (poll.Next, error) {
-	if !w.opened {
-		if err := w.open(ctx); err != nil {
-			return poll.Next{}, err
-		}
-		w.opened = true
-	}
-	next, err := w.act(ctx)
-	if w.entry.Kind != client.KindCall {
+	next, err := w.nextStep(w, ctx)
+	if w.entry.HasHandle() {
 		w.unclaim()
 	}
-	if err == nil && !next.Done {
+	switch {
+	case errors.Is(err, errOvertaken):
+		w.closeTask()
+		w.nextStep = (*work).open
+		return poll.Next{Now: true}, nil
+	case err == nil && !next.Done:
 		w.announce()
-	} else if err != nil && ctx.Err() == nil && w.goal.Wait {
+	case err != nil && ctx.Err() == nil && w.goal.Wait:
 		w.noteOutage(err)
 	}
 	return next, err
 }
 
-func (w *work) act(ctx context.Context) (poll.Next, error) {
-	done := poll.Next{Done: true}
-	switch first := w.goal.First; {
-	case first == ReadEvents || first == ReadDetails:
-		return done, w.readJobTool(ctx)
-	case w.task == nil, isFinal(w.entry) && w.prepared == nil:
-		return done, nil
-	case first == Look:
-		return done, w.look(ctx, w.task.Get)
-	case first == Answer && !w.acted:
-		return w.update(ctx)
-	case first == Cancel && !w.acted:
-		return w.cancel(ctx)
-	case first == Cancel, first == Watch:
-		return w.watch(ctx)
-	}
-	return w.advance(ctx)
+// againIn asks for another step after a pause of our own, whatever --interval says.
+func (w *work) againIn(pause time.Duration) poll.Next {
+	time.AfterFunc(pause, w.loop.Wake)
+	return poll.Next{Pushed: true}
 }
 
-// advance takes the next step towards a handle, or towards the end.
-func (w *work) advance(ctx context.Context) (poll.Next, error) {
-	var err error
-	switch {
-	case w.task.Unsent():
-		err = w.send(ctx)
-	case w.handleSuffices() && w.entry.Status != client.Unknown:
-	case w.handleSuffices(), w.lane.Crowded():
-		err = w.look(ctx, w.task.Get)
-	default:
-		err = w.look(ctx, w.task.Await)
+// enter is the only way in which the work changes its phase.
+func (w *work) enter(next phase.Phase, state client.State) {
+	e := w.entry
+	if w.OnPhase != nil && next != e.Phase {
+		w.OnPhase(e.Phase, next)
 	}
-	switch {
-	case err != nil:
-		return poll.Next{}, err
-	case isFinal(w.entry), w.handleSuffices():
-		return poll.Next{Done: true}, nil
+	if next == phase.Ended && e.Phase != phase.Ended {
+		e.Ended = time.Now().UTC()
 	}
-	return w.respond(ctx)
+	if e.CreatedAt != "" {
+		state.CreatedAt = e.CreatedAt // Some servers stamp it anew in each reply.
+	}
+	state.Status = next.Status(state.Status)
+	e.Phase, e.State = next, state
 }
 
-// handleSuffices reports whether the work has a handle, and the goal asks for no more.
-func (w *work) handleSuffices() bool { return !w.goal.Wait && w.entry.Kind != client.KindCall }
-
-func (w *work) cancel(ctx context.Context) (poll.Next, error) {
-	if w.entry.Status == client.Unknown { // a server may acknowledge the cancel of an id that it never knew
-		if err := w.look(ctx, w.task.Get); err != nil || isFinal(w.entry) {
-			return poll.Next{Done: true}, err
-		}
-	}
-	if err := w.look(ctx, w.task.Cancel); err != nil {
-		return poll.Next{}, err
-	}
-	w.acted = true
-	return poll.Next{Done: isFinal(w.entry) || !w.goal.Wait}, nil
+// exists reports whether the server may know of the work.
+func (w *work) exists() bool {
+	e := w.entry
+	return e.Phase != phase.Prepared || e.ID != "" || e.Resume != ""
 }
 
-func (w *work) watch(ctx context.Context) (poll.Next, error) {
-	if err := w.look(ctx, w.task.Get); err != nil || isFinal(w.entry) {
-		return poll.Next{Done: true}, err
-	}
-	next, ttl := w.task.Next(), w.entry.TTL()
-	if w.goal.First == Watch && ttl > 0 {
-		// The looks close in on the TTL: the server may extend it, or drop the result at it.
-		left := time.Until(w.entry.Started.Add(ttl))
-		next.Done, next.Pushed = left <= 0, next.Pushed && left > time.Minute
-		next.After = min(next.After, max(left/2, time.Millisecond))
-	}
-	return next, nil
+func (w *work) hasEnded() bool { return w.entry.Phase == phase.Ended }
+
+// isActive reports whether the work goes on, as far as we know.
+func (w *work) isActive() bool {
+	p := w.entry.Phase
+	return p == phase.Prepared || p == phase.Asking || p == phase.Running
 }
 
-// readJobTool puts what a job's tool says in place of the result, for this record only.
-func (w *work) readJobTool(ctx context.Context) error {
+func (w *work) useTask(task *client.Task) {
+	w.task = task
+	if w.goal.Wait || w.goal.First == Watch || task.Handle().Kind == client.KindCall && w.goal.First != Look {
+		task.Watch(w.loop.Wake)
+	}
+}
+
+func (w *work) closeTask() {
 	if w.task != nil {
-		if err := w.look(ctx, w.task.Get); err != nil {
-			return err
-		}
-	} else if err := w.attach(); err != nil {
-		return err
+		w.task.Close()
+		w.task = nil
 	}
-	read := w.task.JobEvents
-	if w.goal.First == ReadDetails {
-		read = w.task.JobDetails
-	}
-	result, err := read(ctx)
-	if result != nil {
-		w.toolReply = result
-	}
-	if err == nil && IsError(result) {
-		return Errorf(client.Failure, "the server's tool answered with an error: %s", client.State{Result: result}.Data())
-	}
-	return err
-}
-
-func (w *work) look(ctx context.Context, look func(context.Context) (client.State, error)) error {
-	if w.entry.Status == client.InputRequired || !w.staleSince.IsZero() {
-		w.mergeStored() // another process may have been asked, or have answered
-	}
-	state, err := look(ctx)
-	if err == nil {
-		w.observe(state)
-	}
-	return err
-}
-
-// isFinal reports whether nothing more can be learnt of the work.
-func isFinal(e *journal.Entry) bool {
-	return e.Status.Ended() || (e.Status == client.Unknown && (e.Kind == client.KindCall && e.Resume == "" || e.Error != nil))
 }
 
 // shown is what the observer last heard.
@@ -193,17 +142,20 @@ type shown struct {
 	message string
 }
 
+// announce tells the observer of a new status or message.
 func (w *work) announce() {
-	now := shown{w.entry.Status, w.entry.StatusMessage}
-	if now != w.shown && w.exists {
-		w.Observer.Changed(w.record(), now.status != w.shown.status)
-		w.shown = now
+	now := shown{w.entry.Phase.Status(w.entry.Status), w.entry.StatusMessage}
+	if now == w.shown || !w.exists() || w.entry.Phase == phase.Unreadable {
+		return
 	}
+	record, newStatus := w.record(), now.status != w.shown.status
+	w.outbox.post(func() { w.Observer.Changed(record, newStatus) })
+	w.shown = now
 }
 
 func (w *work) record() *Record {
 	r := NewRecord(w.entry)
-	r.Replayed, r.Exists, r.Stored = w.replayed, w.exists, w.stored && !w.unsaved
+	r.Replayed, r.Exists, r.Unsaved = w.replayed, w.exists() || w.given != nil, w.saveErr != nil
 	if w.submission != nil {
 		r.Line = w.submission.Line
 	} else if w.given != nil {

@@ -15,29 +15,37 @@ const lockRetry = 10 * time.Millisecond
 // It tries once even if ctx is done, so a done ctx means "do not wait".
 // The system releases the lock if the process dies.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
-	if err := makeDir(filepath.Dir(path)); err != nil {
-		return nil, err
-	}
 	for {
-		lock := flock.New(path, flock.SetPermissions(0o600))
-		locked, err := lock.TryLock()
-		switch {
-		case err != nil:
-			return nil, err
-		case locked && stillNamed(lock):
-			return func() {
-				os.Remove(path)
-				lock.Close()
-			}, nil
-		case locked:
-			lock.Close()
-			continue
+		unlock, err := TryLock(path)
+		if unlock != nil || err != nil {
+			return unlock, err
 		}
 		select {
 		case <-time.After(lockRetry):
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
+	}
+}
+
+// TryLock is [Lock] without the wait. If another holds the lock, unlock is nil.
+func TryLock(path string) (unlock func(), err error) {
+	if err := makeDir(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	for {
+		lock := flock.New(path, flock.SetPermissions(0o600))
+		locked, err := lock.TryLock()
+		if !locked {
+			return nil, err
+		}
+		if stillNamed(lock) {
+			return func() {
+				os.Remove(path)
+				lock.Close()
+			}, nil
+		}
+		lock.Close()
 	}
 }
 

@@ -20,11 +20,11 @@ func (c cache) Load(name string) []byte {
 }
 
 func (c cache) Store(name string, content []byte) {
-	_ = safefile.WriteCache(filepath.Join(string(c), name), content) // it only saves requests
+	_ = safefile.WriteCache(filepath.Join(string(c), name), content) // A cache only saves requests.
 }
 
 // cacheDir holds one cache for each set of credentials.
-func (p *Pool) cacheDir(folder string) string { return filepath.Join(p.StateDir, "cache", folder) }
+func (p *Pool) cacheDir(folder string) string { return filepath.Join(p.stateDir, "cache", folder) }
 
 // RememberedTools returns the names of the tools that the given server was
 // seen to have. It contacts nobody.

@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,15 +19,16 @@ import (
 // Work is on the server that its record names; else on the given server, if the
 // journal has it there; else where the journal has it; else on the given server.
 // A bare job id is always on the given server, if there is one.
-func (p *Pool) Locate(records []*lifecycle.Record, kind client.Kind) ([]lifecycle.Target, error) {
+func (p *Pool) Locate(ctx context.Context, records []*lifecycle.Record, kind client.Kind) ([]lifecycle.Target, error) {
+	l := &lookup{Pool: p, ctx: ctx}
 	records = distinct(records)
 	targets := make([]lifecycle.Target, len(records))
 	for i, r := range records {
 		var err error
 		if kind == client.KindJob && r.Server.Display == "" && p.given != nil {
-			targets[i], err = p.onGiven(r) // job ids are often small numbers, which any server may have
+			targets[i], err = l.onGiven(r) // Job ids are often small numbers, which any server may have.
 		} else {
-			targets[i], err = p.locate(r)
+			targets[i], err = l.locate(r)
 		}
 		if err != nil {
 			return nil, err
@@ -35,11 +37,11 @@ func (p *Pool) Locate(records []*lifecycle.Record, kind client.Kind) ([]lifecycl
 	// With -s, work is elsewhere only if some other work shows that -s was meant for that.
 	if p.Explicit && !slices.ContainsFunc(targets, func(t lifecycle.Target) bool { return t.Entry.Server.Folder == p.GivenFolder() }) {
 		for i, r := range records {
-			if targets[i].Stored && r.Server.Display != "" {
-				continue // the record and the journal agree
+			if targets[i].Entry.IsStored() && r.Server.Display != "" {
+				continue // The record and the journal agree.
 			}
 			var err error
-			if targets[i], err = p.onGiven(r); err != nil {
+			if targets[i], err = l.onGiven(r); err != nil {
 				return nil, err
 			}
 		}
@@ -77,7 +79,7 @@ func distinct(records []*lifecycle.Record) []*lifecycle.Record {
 func onlyOrigin(targets []lifecycle.Target) (folder string) {
 	for _, t := range targets {
 		switch origin := t.Entry.Server; {
-		case !t.Stored || origin.FromRecord:
+		case !t.Entry.IsStored() || origin.FromRecord:
 		case folder != "" && folder != origin.Folder:
 			return ""
 		default:
@@ -94,85 +96,91 @@ func refOf(r *lifecycle.Record) journal.Ref {
 	return journal.Ref{ID: r.ID}
 }
 
-func (p *Pool) locate(r *lifecycle.Record) (lifecycle.Target, error) {
+func (l *lookup) locate(r *lifecycle.Record) (lifecycle.Target, error) {
 	name := r.Server.Display
-	origin, known := p.recordOrigin(name)
+	origin, known := l.recordOrigin(name)
 	switch {
 	case r.Final():
 		return unstored(r, origin), nil
-	case known && origin.Folder == p.GivenFolder():
-		return p.onGiven(r)
+	case known && origin.Folder == l.GivenFolder():
+		return l.onGiven(r)
 	case known:
-		return p.in(origin, r)
+		return l.in(origin, r)
 	}
-	folders, err := p.holders(refOf(r))
-	if err != nil && name == "" {
+	folders, err := l.holders(refOf(r))
+	switch {
+	case journal.IsUnavailable(err) && l.given != nil:
+		return l.onGiven(r)
+	case err != nil && name == "":
 		return lifecycle.Target{}, err
 	}
 	for _, folder := range folders {
-		if folder == p.GivenFolder() {
-			return p.onGiven(r)
+		if folder == l.GivenFolder() {
+			return l.onGiven(r)
 		}
-		t, err := p.in(&journal.Server{Folder: folder}, r)
-		if err != nil || t.Stored && (name == "" || name == t.Entry.Server.Display) {
+		t, err := l.in(&journal.Server{Folder: folder}, r)
+		if err != nil || t.Entry.IsStored() && (name == "" || name == t.Entry.Server.Display) {
 			return t, err
 		}
 	}
-	if name != "" && (p.given == nil || name != p.given.Display && keeper.IsSession(r.Session())) {
+	if name != "" && (l.given == nil || name != l.given.Display && keeper.IsSession(r.Session())) {
 		return unstored(r, origin), nil
 	}
-	return p.onGiven(r)
+	return l.onGiven(r)
 }
 
-// holders returns the journal's folders that have work by that name: the given
-// server's, if it is one of them. More than one is also an error.
-func (p *Pool) holders(ref journal.Ref) ([]string, error) {
-	if given := p.GivenFolder(); given != "" && p.Journal.Has(given, ref) {
-		return []string{given}, nil
-	}
-	folders, err := p.Journal.Find(ref)
-	switch {
-	case err != nil:
-		p.Warn(fmt.Sprintf("the journal cannot be read: %v", err))
-	case len(folders) > 1 && p.Explicit:
-		return nil, nil
-	case len(folders) > 1:
-		return folders, fmt.Errorf("the journal has %s on %d servers; say which server with -s", ref, len(folders))
-	}
-	return folders, nil
-}
-
-func (p *Pool) onGiven(r *lifecycle.Record) (lifecycle.Target, error) {
-	if p.given == nil {
+func (l *lookup) onGiven(r *lifecycle.Record) (lifecycle.Target, error) {
+	if l.given == nil {
 		if r.ID == "" {
 			return lifecycle.Target{}, notInJournal(r)
 		}
 		return lifecycle.Target{}, fmt.Errorf("%s is not in the journal; give its server with -s", r.ID)
 	}
-	origin := p.open(*p.given).Origin
+	origin := l.open(*l.given).Origin
 	if r.Final() {
 		return unstored(r, origin), nil
 	}
-	return p.in(origin, r)
+	return l.in(origin, r)
 }
 
 // in returns the work as the journal has it for one server, or else as the record does.
-func (p *Pool) in(origin *journal.Server, r *lifecycle.Record) (lifecycle.Target, error) {
-	e, err := p.Journal.Get(origin.Folder, refOf(r))
-	unreadable, _ := errors.AsType[*journal.UnreadableError](err)
+func (l *lookup) in(origin *journal.Server, r *lifecycle.Record) (lifecycle.Target, error) {
+	e, err := l.get(origin.Folder, refOf(r))
+	format, _ := errors.AsType[*journal.FormatError](err)
 	switch {
 	case e != nil && r.MayBe(e):
 		t := unstored(r, origin)
-		t.Entry, t.Stored = e, true
+		t.Entry = e
 		return t, nil
-	case err != nil && (r.ID == "" || r.Kind == client.KindCall || unreadable.Newer || origin.Display == ""):
+	case err != nil && (r.ID == "" || r.Kind == client.KindCall && r.Resume == "" || format != nil && format.Newer || origin.Display == ""):
 		return lifecycle.Target{}, err
 	case err != nil:
-		p.Warn(fmt.Sprintf("%v; asking the server instead", err))
+		l.warnOnce(fmt.Sprintf("%v; asking the server instead", err))
 	case r.ID == "":
 		return lifecycle.Target{}, notInJournal(r)
 	}
 	return unstored(r, origin), nil
+}
+
+// LocateForAttach finds the work that a key names, along with the work that the user takes for it.
+func (p *Pool) LocateForAttach(ctx context.Context, key, id string) (lifecycle.Target, error) {
+	keyed := lifecycle.BareID("")
+	keyed.Key = key
+	targets, err := p.Locate(ctx, []*lifecycle.Record{keyed}, "")
+	if err != nil {
+		return lifecycle.Target{}, err
+	}
+	t := targets[0]
+	t.Record = lifecycle.BareID(id)
+	known, err := p.Journal.Get(ctx, t.Entry.Server.Folder, journal.Ref{ID: id})
+	switch {
+	case known == nil:
+		return t, err
+	case known.Submission != "" && known.Submission != t.Entry.Submission:
+		return t, fmt.Errorf("%s was submitted by another call, so it cannot be this key's work", id)
+	}
+	t.Record.Handle = known.Handle // It may name the session in which the server knows the id.
+	return t, nil
 }
 
 func notInJournal(r *lifecycle.Record) error {
@@ -182,7 +190,7 @@ func notInJournal(r *lifecycle.Record) error {
 func unstored(r *lifecycle.Record, origin *journal.Server) lifecycle.Target {
 	t := lifecycle.Target{Entry: new(r.Entry)}
 	if r.Resume != "" || r.Line > 0 || r.Final() {
-		t.Record = r // it has more to say than the entry
+		t.Record = r // It has more to say than the entry.
 	}
 	t.Entry.Server = origin
 	return t

@@ -14,10 +14,10 @@ import (
 	"mcptask/internal/safefile"
 )
 
-// This file finds the way back to the server that an entry or a record names.
+// This file finds the configuration of the server that an entry or a record names.
 
-// A way is a server's configuration, or the reason why there is none.
-type way struct {
+// A foundConfig is a server's configuration, or the reason why there is none.
+type foundConfig struct {
 	config.Server
 	err error
 }
@@ -28,32 +28,32 @@ func (p *Pool) serverOf(e *journal.Entry) *lifecycle.Server {
 	if p.given != nil && origin.Folder == p.GivenFolder() {
 		s := p.open(*p.given)
 		if origin.FromRecord {
-			e.Server = s.Origin // the user has named it now
+			e.Server = s.Origin // The user has named it now.
 		}
 		return s
 	}
-	w, known := p.ways[*origin]
+	found, known := p.configs[*origin]
 	if !known {
-		w.Server, w.err = p.wayBack(origin)
-		p.ways[*origin] = w
+		found.Server, found.err = p.configOf(origin)
+		p.configs[*origin] = found
 	}
-	if w.err != nil {
-		return p.stranded(origin, keeper.IsSession(e.Session()), w.err)
+	if found.err != nil {
+		return p.unreachable(origin, keeper.IsSession(e.Session()), found.err)
 	}
-	return p.open(w.Server)
+	return p.open(found.Server)
 }
 
-func (p *Pool) wayBack(origin *journal.Server) (config.Server, error) {
+func (p *Pool) configOf(origin *journal.Server) (config.Server, error) {
 	spec := origin.Spec
 	if spec == "" {
 		saved, _ := os.ReadFile(p.specFile(origin.Folder))
 		if spec = string(saved); spec == "" {
-			return config.Server{}, fmt.Errorf("the way to %s is not known here; give the server with -s", origin.Display)
+			return config.Server{}, fmt.Errorf("the address of %s is not known here; give the server with -s", origin.Display)
 		}
 	}
 	c, err := config.Resolve(spec, cmp.Or(origin.ConfigFile, p.ConfigFile))
 	if err != nil && p.ConfigFile != "" {
-		c, err = config.Resolve(spec, p.ConfigFile) // the file may have moved, as it does between CI runs
+		c, err = config.Resolve(spec, p.ConfigFile) // The file may have moved, as it does between CI runs.
 	}
 	switch {
 	case err != nil:
@@ -97,7 +97,7 @@ type specKeeper struct {
 func (k *specKeeper) Keep(e *journal.Entry) {
 	k.saved.Do(func() {
 		if old, _ := os.ReadFile(k.path); string(old) != k.spec {
-			_ = safefile.Write(k.path, []byte(k.spec)) // or a later command asks for -s
+			_ = safefile.Write(k.path, []byte(k.spec)) // Without it, a later command asks for -s.
 		}
 	})
 	if k.Keeper != nil {

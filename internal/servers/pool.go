@@ -3,9 +3,9 @@
 package servers
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"path/filepath"
 	"sync"
@@ -15,11 +15,12 @@ import (
 	"mcptask/internal/config"
 	"mcptask/internal/journal"
 	"mcptask/internal/lifecycle"
+	"mcptask/internal/secret"
 )
 
 // Options are the same for every server of a [Pool].
 type Options struct {
-	StateDir   string
+	StateDir   string // [DefaultStateDir] if empty
 	ConfigFile string
 	Server     string // from -s or MCPTASK_SERVER
 	Explicit   bool   // it is from -s
@@ -29,7 +30,7 @@ type Options struct {
 	TLS         config.TLS
 	Profile     string         // a job profile's name or file
 	Client      client.Options // without what the pool sets for each server
-	Trace       io.Writer
+	Program     string         // the mcptask command, which runs keepers and the demo; this program if empty
 	Warn        func(message string)
 
 	SaveDir      string
@@ -43,25 +44,25 @@ type Credentials struct {
 	OAuth  auth.Client
 }
 
-// A Pool holds the servers of one command. They connect when first used. Only
-// [Pool.Mask] is safe for concurrent use.
+// A Pool holds the servers of one command. They connect when first used. It is
+// not safe for concurrent use.
 type Pool struct {
 	Options
 	Journal *journal.Journal
 
 	transport *http.Transport
-	secrets   secrets
+	stateDir  string // absolute, since a keeper gets it too
 	given     *config.Server
 	trusted   string // the folder of the server that gets the credentials if none is given
 	servers   map[serverKey]*lifecycle.Server
-	ways      map[journal.Server]way
+	configs   map[journal.Server]foundConfig
 	recorded  map[string]*journal.Server // by a record's server field
 }
 
 // A serverKey tells apart two config entries, or two accounts, for one server.
 type serverKey struct {
 	folder, spec, configFile string
-	stranded, hasKeeper      bool
+	unreachable, hasKeeper   bool
 }
 
 // New checks the options, and returns a pool that the caller must close.
@@ -73,12 +74,16 @@ func New(o Options) (*Pool, error) {
 	if o.Client.Profile, err = readProfile(o.Profile); err != nil {
 		return nil, err
 	}
-	p := &Pool{
-		Options: o, transport: transport,
-		servers: map[serverKey]*lifecycle.Server{}, ways: map[journal.Server]way{}, recorded: map[string]*journal.Server{},
+	stateDir, err := filepath.Abs(cmp.Or(o.StateDir, DefaultStateDir()))
+	if err != nil {
+		return nil, fmt.Errorf("the state folder: %w", err)
 	}
-	p.Journal = journal.New(p.journalDir())
-	p.secrets.add(config.HeaderSecrets(o.Credentials.header())...)
+	p := &Pool{
+		Options: o, transport: transport, stateDir: stateDir,
+		servers: map[serverKey]*lifecycle.Server{}, configs: map[journal.Server]foundConfig{}, recorded: map[string]*journal.Server{},
+	}
+	p.Journal = journal.InFolder(p.journalDir())
+	secret.Add(config.HeaderSecrets(o.Credentials.header())...)
 	if o.Server != "" {
 		given, err := config.Resolve(o.Server, o.ConfigFile)
 		if err != nil {
@@ -89,7 +94,7 @@ func New(o Options) (*Pool, error) {
 	return p, nil
 }
 
-func (p *Pool) journalDir() journal.Dir { return journal.Dir(filepath.Join(p.StateDir, "journal")) }
+func (p *Pool) journalDir() string { return filepath.Join(p.stateDir, "journal") }
 
 // Close lets go of every server.
 func (p *Pool) Close() {
@@ -138,6 +143,3 @@ func (p *Pool) Named(name string) (*lifecycle.Server, error) {
 	s := p.open(server)
 	return s, s.Err
 }
-
-// Mask hides every secret of the pool's servers in text.
-func (p *Pool) Mask(text string) string { return p.secrets.mask(text) }

@@ -18,6 +18,7 @@ import (
 	"mcptask/internal/keeper"
 	"mcptask/internal/lifecycle"
 	"mcptask/internal/save"
+	"mcptask/internal/secret"
 	"mcptask/internal/wire"
 )
 
@@ -30,7 +31,7 @@ func (p *Pool) open(c config.Server) *lifecycle.Server {
 	key := serverKey{folder: origin.Folder, spec: c.Spec, configFile: c.File}
 	if p.servers[key] == nil {
 		if c.URL == "" {
-			origin.Dir, _ = os.Getwd() // without it, the server starts wherever we are next
+			origin.Dir, _ = os.Getwd() // Without it, the server starts in the next command's folder.
 		}
 		var credentials Credentials
 		if p.given == nil && origin.Folder == p.trusted || p.given != nil && c.Spec == p.given.Spec && c.ID == p.given.ID {
@@ -42,7 +43,7 @@ func (p *Pool) open(c config.Server) *lifecycle.Server {
 }
 
 func (p *Pool) build(c config.Server, origin *journal.Server, credentials Credentials) *lifecycle.Server {
-	p.secrets.add(c.Secrets...)
+	secret.Add(c.Secrets...)
 	s, o := p.bare(origin), p.clientOptions()
 	if p.Profile == "" {
 		if o.Profile, s.Err = readProfile(c.Profile); s.Err != nil {
@@ -51,12 +52,15 @@ func (p *Pool) build(c config.Server, origin *journal.Server, credentials Creden
 	}
 	server, identity := client.Server{URL: c.URL}, fmt.Sprint(c.URL, c.Command, c.Env)
 	if c.URL == "" {
+		if p.Program != "" && config.IsDemo(c.Spec) {
+			c.Command = append([]string{p.Program}, c.Command[1:]...)
+		}
 		dialer := &keeper.Dialer{Era: o.Era, Config: keeper.Config{
-			Command: c.Command, Env: c.Env, Dir: c.Dir, Profile: o.Profile, Journal: p.journalDir(),
+			Command: c.Command, Env: c.Env, Dir: c.Dir, Profile: o.Profile, Journal: p.journalDir(), Program: p.Program, Secrets: c.Secrets,
 		}}
 		o.Dial, s.Keeper = dialer.Dial, dialer
 	} else {
-		server.Header, o.Stray = p.header(c, credentials), func(h client.Handle) { lifecycle.StoreQuestion(p.Journal, s, h) }
+		server.Header, o.Stray = p.header(c, credentials), func(h client.Handle) { lifecycle.StoreQuestion(context.Background(), p.Journal, s, h) }
 		identity += fmt.Sprint(server.Header["Authorization"], c.Header, credentials.Header, p.TLS.Cert)
 		if server.Header.Get("Authorization") == "" {
 			handler := auth.NewHandler(p.authOptions(c, credentials))
@@ -89,11 +93,11 @@ func (p *Pool) bare(origin *journal.Server) *lifecycle.Server {
 	return s
 }
 
-// stranded returns a server that cannot be connected to or started, for the
+// unreachable returns a server that cannot be connected to or started, for the
 // given reason. Its work can still be read from the journal, or from a keeper
 // that is running.
-func (p *Pool) stranded(origin *journal.Server, hasKeeper bool, reason error) *lifecycle.Server {
-	key := serverKey{folder: origin.Folder, spec: origin.Spec, stranded: true, hasKeeper: hasKeeper}
+func (p *Pool) unreachable(origin *journal.Server, hasKeeper bool, reason error) *lifecycle.Server {
+	key := serverKey{folder: origin.Folder, spec: origin.Spec, unreachable: true, hasKeeper: hasKeeper}
 	if p.servers[key] != nil {
 		return p.servers[key]
 	}
@@ -114,9 +118,6 @@ func (p *Pool) stranded(origin *journal.Server, hasKeeper bool, reason error) *l
 func (p *Pool) clientOptions() client.Options {
 	o := p.Client
 	o.Transport = p.transport
-	if p.Trace != nil {
-		o.Trace = maskingWriter{p.Trace, &p.secrets}
-	}
 	return o
 }
 
@@ -140,7 +141,7 @@ func (c Credentials) header() http.Header {
 	return header
 }
 
-func (p *Pool) tokenDir() string { return filepath.Join(p.StateDir, "tokens") }
+func (p *Pool) tokenDir() string { return filepath.Join(p.stateDir, "tokens") }
 
 func (p *Pool) authOptions(c config.Server, credentials Credentials) auth.Options {
 	return auth.Options{Dir: p.tokenDir(), URL: c.URL, HTTPClient: &http.Client{Transport: p.transport}, Client: credentials.OAuth}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"syscall"
 	"testing"
+	"time"
 
 	"mcptask/internal/mcptest"
 )
@@ -118,12 +119,24 @@ func TestRecordNeverStartsACommand(t *testing.T) {
 	}
 }
 
-func TestKeeperExitsAtTheTTL(t *testing.T) {
-	t.Parallel()
-	s, m := setup(t, modern)
-	editTasks(s, func(task object) { task["ttlMs"] = 1000 })
-	m.submit("hold", "-s", s.Stdio())
-	wantNoProcess(t, s)
+func TestKeeperHoldsWorkPastItsTTLWhileTheServerKnowsIt(t *testing.T) {
+	across(t, eras, map[string]bool{"it ends": false, "the server drops it": true}, func(t *testing.T, s *server, m machine, dropped bool) {
+		editTasks(s, func(task object) { task["ttlMs"], task["ttl"] = 200, 200 })
+		id := m.submit("hold", "-s", s.Stdio())
+		eventually(t, "the keeper has looked well past the TTL", func() bool {
+			looks := s.Requests("tasks/get")
+			return len(looks) > 0 && looks[len(looks)-1].Time.Sub(looks[0].Time) > 2*time.Second
+		})
+		if dropped {
+			only(t, s).Expire()
+			wantNoProcess(t, s)
+			m.on("").run("list").exits(0).record().has(`{"status":"unknown"}`)
+			return
+		}
+		only(t, s).Finish()
+		wantNoProcess(t, s)
+		m.on("").run("wait", id).ends(0)
+	})
 }
 
 func TestKeeperExitsWhenItsWorkIsForgotten(t *testing.T) {

@@ -217,7 +217,9 @@ func TestReleasedEndedWorkIsReplayedWhole(t *testing.T) {
 		},
 		"ended-cancelled": {
 			config: modern,
-			before: func(r *releasedRun) *outcome { return r.run("cancel", "--wait", r.submit("hold", "--key", "k")).exits(0) },
+			before: func(r *releasedRun) *outcome {
+				return r.run("cancel", "--wait", r.submit("hold", "--key", "k")).exits(0)
+			},
 			after: func(r *releasedRun) {
 				r.do("call hold --key k").ends(exitCancelled).has(`{"id":%q}`, r.id())
 				r.do("call --as-task hold --key k --retry-failed").exits(0)
@@ -235,7 +237,9 @@ func TestReleasedBatchSubmitsOnlyItsNewRows(t *testing.T) {
 {"tool":"echo","arguments":{"n":5},"key":"own"}
 `
 	eachReleased(t, releasedIn("batch", eras, releasedCase{
-		before: func(r *releasedRun) *outcome { return r.fed(rows).run(words("batch - --key film")...).exits(exitFailed) },
+		before: func(r *releasedRun) *outcome {
+			return r.fed(rows).run(words("batch - --key film")...).exits(exitFailed)
+		},
 		after: func(r *releasedRun) {
 			o := r.fed(rows + `{"tool":"work","arguments":{"n":6}}`).run(words("batch - --key film --answer approved=true")...)
 			o.exits(exitFailed).count(6)

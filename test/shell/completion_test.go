@@ -109,9 +109,9 @@ func TestCompletion(t *testing.T) {
 
 // journal stores tasks with ids that the demo would not give.
 func (m *machine) journal(ids []string) {
-	j := journal.New(journal.Dir(m.path("state/journal")))
+	j := journal.InFolder(m.path("state/journal"))
 	for _, id := range ids {
-		check(m.t, j.Put(&journal.Entry{
+		check(m.t, j.Put(m.t.Context(), &journal.Entry{
 			Server: &journal.Server{Folder: journal.Folder("odd"), Display: "odd"},
 			Handle: client.Handle{ID: id, Kind: client.KindTask},
 			State:  client.State{Status: client.Working},

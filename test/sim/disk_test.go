@@ -3,157 +3,167 @@ package sim
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
-	"io"
-	"io/fs"
+	"iter"
 	"maps"
-	"slices"
 	"sync"
 	"syscall"
-	"time"
 
 	"mcptask/internal/journal"
+	"mcptask/internal/store"
 )
 
-// A disk is one machine's files and locks.
+// A disk is one machine's items, claims and marks.
 type disk struct {
-	mu    sync.Mutex
-	files map[string][]byte
-	locks map[string]lock
-	flags sync.Map
+	mu     sync.Mutex
+	items  map[string]store.Item
+	claims map[string]*process
+	marks  sync.Map
 }
 
-type lock struct {
-	holder *process
-	freed  chan struct{}
-}
-
-func newDisk() *disk { return &disk{files: map[string][]byte{}, locks: map[string]lock{}} }
+func newDisk() *disk { return &disk{items: map[string]store.Item{}, claims: map[string]*process{}} }
 
 // journal is for looking on from outside: it only reads.
-func (d *disk) journal() *journal.Journal { return journal.New(mount{disk: d}) }
+func (d *disk) journal() *journal.Journal { return mount{disk: d}.journal() }
 
-// tryLock returns nil if p now holds the lock, and else what to wait for.
-func (d *disk) tryLock(p *process, name string) (freed <-chan struct{}) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if held, ok := d.locks[name]; ok {
-		return held.freed
-	}
-	d.locks[name] = lock{p, make(chan struct{})}
-	return nil
-}
-
-// release frees p's lock of that name, or with none all of them, and reports whether it held any.
+// release frees p's claim of that name, or with none all of them, and reports whether it held any.
 func (d *disk) release(p *process, name string) (held bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	maps.DeleteFunc(d.locks, func(n string, l lock) bool {
-		if l.holder != p || (name != "" && n != name) {
-			return false
-		}
-		close(l.freed)
-		held = true
-		return true
+	maps.DeleteFunc(d.claims, func(n string, holder *process) bool {
+		freed := holder == p && (name == "" || n == name)
+		held = held || freed
+		return freed
 	})
 	return held
 }
 
-// A mount is the journal.Disk of one process.
+// A mount is the store of one process, with its claims and marks.
 type mount struct {
 	*disk
 	p *process
 }
 
+func (m mount) journal() *journal.Journal { return journal.New(m, m) }
+
 func (m mount) Path(name string) string { return name }
 
-func (m mount) List(string) ([]string, error) { return nil, errors.ErrUnsupported }
-
-func (m mount) Open(name string) (io.ReadCloser, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	content, ok := m.files[name]
-	if !ok {
-		return nil, fs.ErrNotExist
-	}
-	return io.NopCloser(bytes.NewReader(content)), nil
+func (m mount) List(context.Context, string) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) { yield("", errors.ErrUnsupported) }
 }
 
-func (m mount) Write(name string, parts ...[]byte) error {
+func (m mount) Head(ctx context.Context, name string) ([]byte, store.Version, error) {
+	item, version, err := m.Get(ctx, name)
+	return item.Head, version, err
+}
+
+func (m mount) Get(_ context.Context, name string) (store.Item, store.Version, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	item, ok := m.items[name]
+	if !ok {
+		return store.Item{}, store.Absent, store.ErrNotFound
+	}
+	return item, store.Version(item.Head), nil
+}
+
+func (m mount) Put(_ context.Context, name string, item store.Item, old store.Version) (store.Version, error) {
 	if err := m.p.effect("write"); err != nil {
-		return err
+		return store.Absent, err
 	}
 	err := m.fault("write")
 	// A write may also fail after its rename, when the folder is synced.
-	if err == nil || chance(m.p.dice("renamed"), 0.2) {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.files[name] = slices.Concat(parts...)
-		m.p.logf("writes %.12s %s", name[len(folder)+1:], brief(parts[0]))
+	if err != nil && !chance(m.p.dice("renamed"), 0.2) {
+		return store.Absent, err
 	}
-	return err
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if store.Version(m.items[name].Head) != old {
+		m.p.reach("a write conflicts")
+		return store.Absent, store.ErrConflict
+	}
+	m.p.checkWrite(decodeEntry(m.items[name].Head), decodeEntry(item.Head))
+	m.items[name] = store.Item{Head: item.Head, Body: bytes.Clone(item.Body)}
+	m.p.logf("writes %.12s %s", name[len(folder)+1:], brief(item.Head))
+	return store.Version(item.Head), err
 }
 
-// brief cuts an entry down to its handle and its state.
+// decodeEntry returns nil for no item, and for a pointer.
+func decodeEntry(head []byte) *journal.Entry {
+	e := new(journal.Entry)
+	if json.Unmarshal(head, e) != nil || e.Phase == "" {
+		return nil
+	}
+	return e
+}
+
+// brief cuts an entry down to its phase, its handle and its state.
 func brief(entry []byte) []byte {
 	_, rest, _ := bytes.Cut(entry, []byte(`"updated"`))
 	_, rest, _ = bytes.Cut(rest, []byte(","))
-	return bytes.TrimSpace(rest)
+	return rest
 }
 
-func (m mount) Remove(name string) error {
+func (m mount) Delete(_ context.Context, name string, old store.Version) error {
 	if err := m.p.effect("remove"); err != nil {
 		return err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.files, name)
+	if old == store.Absent || store.Version(m.items[name].Head) != old {
+		return store.ErrConflict
+	}
+	m.p.checkWrite(decodeEntry(m.items[name].Head), nil)
+	delete(m.items, name)
 	m.p.logf("removes %.12s", name[len(folder)+1:])
 	return nil
 }
 
-func (m mount) Lock(ctx context.Context, name string) (func(), error) {
+func (m mount) TryClaim(_ context.Context, name string) (release func(), _ error) {
 	if err := m.p.effect("lock"); err != nil {
 		return nil, err
 	}
 	if err := m.fault("lock"); err != nil {
 		return nil, err
 	}
-	for !m.p.dead.Load() {
-		freed := m.tryLock(m.p, name)
-		if freed == nil {
-			return func() { m.release(m.p, name) }, nil
-		}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.claims[name] != nil {
 		m.p.reach("a lock is contended")
-		if !pause(ctx, forever, freed) {
-			return nil, ctx.Err()
-		}
-		time.Sleep(upTo(m.p.dice("relock"), time.Millisecond))
+		return nil, nil
 	}
-	return nil, errDead
+	m.claims[name] = m.p
+	return func() { m.release(m.p, name) }, nil
 }
 
-// Raise does nothing at times, as on a system that has no flags.
-func (m mount) Raise(name string) {
-	if m.p.effect("raise a flag") == nil && chance(m.p.dice("flag"), 0.7) {
-		m.flags.Store(name, true)
+func (m mount) IsClaimed(_ context.Context, name string) (bool, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.claims[name] != nil, nil
+}
+
+// SetMark does nothing at times, as on a system that has no marks.
+func (m mount) SetMark(name string) {
+	if m.p.effect("set a mark") == nil && chance(m.p.dice("mark"), 0.7) {
+		m.marks.Store(name, true)
 	}
 }
 
-func (m mount) Lower(name string) error {
-	if err := m.p.effect("lower a flag"); err != nil {
+func (m mount) ClearMark(name string) error {
+	if err := m.p.effect("clear a mark"); err != nil {
 		return err
 	}
-	m.flags.Delete(name)
+	m.marks.Delete(name)
 	return nil
 }
 
-func (m mount) IsUp(name string) bool {
-	_, up := m.flags.Load(name)
-	if up {
+func (m mount) HasMark(name string) bool {
+	_, marked := m.marks.Load(name)
+	if marked {
 		m.p.reach("an intent is found unsent")
 	}
-	return up
+	return marked
 }
 
 func (m mount) fault(op string) error {

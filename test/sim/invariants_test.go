@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"slices"
 
@@ -33,7 +34,7 @@ func (w *world) checkSubmission(started *work, earlier []*work) {
 
 // checkRecord: a handle is on disk before it is printed, and an ending is the true one.
 func (p *process) checkRecord(r *lifecycle.Record) {
-	if r.Exists && r.ID != "" && p.record == "" && !p.diskFailed.Load() && must(p.machine.journal().Get(folder, journal.Ref{ID: r.ID})) == nil {
+	if r.Exists && r.ID != "" && p.record == "" && !p.diskFailed.Load() && must(p.machine.journal().Get(context.Background(), folder, journal.Ref{ID: r.ID})) == nil {
 		p.violate("handle lost: %s printed %s, which is not in the journal", p.name, r.ID)
 	}
 	if !r.Status.Ended() {

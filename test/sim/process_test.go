@@ -105,7 +105,7 @@ func (p *process) main(ctx context.Context) int {
 		answers.Fields = []string{"approved=true"}
 	}
 	runner := lifecycle.New(ctx, lifecycle.Options{
-		Journal: journal.New(mount{p.machine, p}), Answers: must(answer.New(answers)), Observer: p,
+		Journal: mount{p.machine, p}.journal(), Answers: must(answer.New(answers)), Observer: p, OnPhase: p.checkTransition,
 		Poll: poll.Options{RetryFor: p.retryFor, Concurrency: 4},
 	})
 
@@ -120,8 +120,8 @@ func (p *process) main(ctx context.Context) int {
 		entry.Server = server.Origin
 		runner.Follow(lifecycle.Target{Server: server, Entry: &entry, Record: record}, goal)
 	default:
-		if entry := must(runner.Journal.Get(folder, journal.Ref{Key: p.key, ID: p.id})); entry != nil {
-			runner.Follow(lifecycle.Target{Server: server, Entry: entry, Stored: true}, goal)
+		if entry := must(runner.Journal.Get(ctx, folder, journal.Ref{Key: p.key, ID: p.id})); entry != nil {
+			runner.Follow(lifecycle.Target{Server: server, Entry: entry}, goal)
 		}
 	}
 	return runner.Wait()

@@ -11,6 +11,7 @@ import (
 	"mcptask/client"
 	"mcptask/internal/journal"
 	"mcptask/internal/jsonx"
+	"mcptask/internal/phase"
 )
 
 // ParseRecords reads what a command gets on standard input: records, on one
@@ -39,7 +40,7 @@ func ParseRecords(text []byte) ([]*Record, error) {
 
 // BareID returns a record that has nothing but an id.
 func BareID(id string) *Record {
-	return &Record{Entry: journal.Entry{Server: &journal.Server{}, Handle: client.Handle{ID: id}, State: client.State{Status: client.Unknown}}}
+	return &Record{Entry: journal.Entry{Server: &journal.Server{}, Phase: phase.Unreadable, Handle: client.Handle{ID: id}}}
 }
 
 // parseValues reads the JSON value that text starts with.
@@ -51,7 +52,7 @@ func parseValues(text []byte) (records []*Record, size int, _ error) {
 	values := []json.RawMessage{value}
 	if text[0] == '[' {
 		values = nil
-		_ = json.Unmarshal(value, &values) // it was just read as an array
+		_ = json.Unmarshal(value, &values) // It was just read as an array.
 	}
 	for _, v := range values {
 		record, err := parseRecord(v)
@@ -80,27 +81,48 @@ func parseRecord(raw json.RawMessage) (*Record, error) {
 	r := &Record{Line: fields.Line, Raw: raw, Entry: journal.Entry{
 		Server: &journal.Server{Display: fields.Server}, Tool: fields.Tool, Key: fields.Key, Handle: fields.Handle, State: fields.State,
 	}}
+	r.Phase = phaseOfRecord(r)
 	switch {
 	case !slices.Contains([]client.Kind{"", client.KindTask, client.KindJob, client.KindCall}, r.Kind):
 		return nil, fmt.Errorf("the record has the unknown kind %q", r.Kind)
 	case !slices.Contains([]client.Era{"", client.Modern, client.Legacy}, r.Era):
 		return nil, fmt.Errorf("the record has the unknown era %q", r.Era)
-	case r.ID == "" && !r.Final():
+	case r.ID == "" && r.Key == "" && !r.Final():
 		return nil, errors.New("the record has no id")
 	}
-	r.NoteBirthplace()
-	// What ended an earlier command is not the state of the work.
+	r.NoteFirstSession()
+	r.dropCommandError(fields.OK != nil && !*fields.OK)
+	r.succeeded = r.State.OK()
+	return r, nil
+}
+
+// phaseOfRecord believes a record only where there is nothing left to look at.
+func phaseOfRecord(r *Record) phase.Phase {
+	switch {
+	case r.Status.Ended():
+		return phase.Ended
+	case r.Status == client.Unknown && r.Kind == client.KindCall && r.Resume == "":
+		return phase.OutcomeUnknown
+	case r.Status == client.Unknown && r.Kind == "" && r.ID == "" && r.Error != nil:
+		return phase.Prepared // It is a row of a batch that was not submitted.
+	case r.Kind == client.KindCall:
+		return phase.Running
+	}
+	return phase.Unreadable
+}
+
+// dropCommandError keeps what the record says of the work, and drops what only
+// ended the command that printed it.
+func (r *Record) dropCommandError(notOK bool) {
 	switch said := cmp.Or(r.Error, &client.Error{}); {
-	case r.Status == client.Completed && fields.OK != nil && !*fields.OK, r.Status == client.Completed && IsError(r.Result):
+	case r.Status == client.Completed && (notOK || IsError(r.Result)):
 		r.Error = &client.Error{Kind: client.Failure, Message: cmp.Or(said.Message, "the work failed"), Code: said.Code, Data: said.Data}
 	case !r.Final():
 		r.State, r.Raw = client.State{Status: client.Unknown, CreatedAt: r.CreatedAt}, nil
-	case r.neverSent():
+	case r.Phase == phase.Prepared:
 	case r.Status == client.Completed, said.Kind != client.Failure && said.Kind != client.OutcomeUnknown:
 		r.Error = nil
 	}
-	r.succeeded = r.State.OK()
-	return r, nil
 }
 
 // IsError reports whether a tool's result says that it is an error.
@@ -111,10 +133,5 @@ func IsError(result json.RawMessage) bool {
 
 // Final reports whether a record that was read leaves nothing to wait for.
 func (r *Record) Final() bool {
-	return r.Status.Ended() || r.neverSent() || (r.Status == client.Unknown && r.Kind == client.KindCall && r.Resume == "")
-}
-
-// neverSent is true of a batch's row that was not submitted.
-func (r *Record) neverSent() bool {
-	return r.Status == client.Unknown && r.ID == "" && r.Kind == "" && r.Error != nil
+	return r.Phase == phase.Ended || r.Phase == phase.OutcomeUnknown || r.Phase == phase.Prepared
 }

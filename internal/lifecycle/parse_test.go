@@ -33,7 +33,7 @@ func summary(records []*Record) string {
 	var s strings.Builder
 	for _, r := range records {
 		if r.Final() {
-			fmt.Fprintf(&s, "[%s exit %d]", r.ID, ExitCode(outcome(r.State)))
+			fmt.Fprintf(&s, "[%s exit %d]", r.ID, ExitCode(outcome(&r.Entry)))
 		} else {
 			fmt.Fprintf(&s, "[%s unfinished]", r.ID)
 		}
@@ -58,7 +58,7 @@ func FuzzParseRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input []byte) {
 		records, _ := ParseRecords(input)
 		for _, r := range records {
-			if r.ID == "" && !r.Final() {
+			if r.ID == "" && r.Key == "" && !r.Final() {
 				t.Fatalf("a record has neither an id nor an ending: %+v", r)
 			}
 			printed, err := NewRecord(&r.Entry).JSON().MarshalJSON()

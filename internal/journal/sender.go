@@ -1,0 +1,41 @@
+package journal
+
+import "context"
+
+// This file tells whether a call's sender is alive, and whether its call has left.
+
+// TryClaim takes the turn to send something for a piece of work: its call, or an
+// answer. While a living process has it, release is nil.
+func (j *Journal) TryClaim(ctx context.Context, folder string, ref Ref) (release func(), err error) {
+	release, err = j.claims.TryClaim(ctx, ref.path(folder))
+	return release, writeFault(err)
+}
+
+// IsClaimed reports whether a process is sending something for the work.
+func (j *Journal) IsClaimed(ctx context.Context, e *Entry) (bool, error) {
+	claimed, err := j.claims.IsClaimed(ctx, e.path())
+	return claimed, readFault(err)
+}
+
+// Syncing an intent takes long enough that a kill often falls between it and the
+// call. So a mark is set before the intent is written, and cleared just before
+// the call leaves. An intent that still has its mark was never sent.
+func (e *Entry) unsentMark() string { return "unsent-" + hash(e.Submission) }
+
+// MarkUnsent notes that the entry's call has not run. Hold its claim.
+func (j *Journal) MarkUnsent(e *Entry) {
+	if j.marks != nil {
+		j.marks.SetMark(e.unsentMark())
+	}
+}
+
+// MarkSent must succeed before the call leaves.
+func (j *Journal) MarkSent(e *Entry) error {
+	if j.marks == nil {
+		return nil
+	}
+	return j.marks.ClearMark(e.unsentMark())
+}
+
+// IsUnsent reports whether the entry's call provably never ran. Hold its claim.
+func (j *Journal) IsUnsent(e *Entry) bool { return j.marks != nil && j.marks.HasMark(e.unsentMark()) }

@@ -1,0 +1,202 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"mcptask/client"
+	"mcptask/internal/journal"
+	"mcptask/internal/phase"
+	"mcptask/internal/store"
+	"mcptask/poll"
+)
+
+// open is the first step of all work. It finds out where the work stands.
+func (w *work) open(ctx context.Context) (poll.Next, error) {
+	if w.given != nil && w.given.Final() {
+		return w.begin(ctx)
+	}
+	busy, err := w.readAndClaim(ctx)
+	switch {
+	case err != nil:
+		return poll.Next{}, err
+	case busy && w.goal.First == Look:
+		return done, nil
+	case busy:
+		return w.waitForClaim(), nil
+	}
+	if err := w.resume(ctx); err != nil {
+		return poll.Next{}, err
+	}
+	return w.begin(ctx)
+}
+
+func (w *work) begin(ctx context.Context) (poll.Next, error) {
+	w.nextStep, w.waitingSince = (*work).act, time.Time{}
+	return w.act(ctx)
+}
+
+// resume does what the phase calls for. If the work has no handle, we hold its
+// claim, so whoever stored that phase has finished, died or gone silent.
+func (w *work) resume(ctx context.Context) error {
+	e, s := w.entry, w.submission
+	if !w.exists() {
+		return w.prepareAttempt(ctx, 0)
+	}
+	w.relink()
+	switch e.Phase {
+	case phase.Sending, phase.OutcomeUnknown:
+		return w.resumeUnanswered(ctx)
+	case phase.Ended:
+		if s != nil && s.RetryFailed && !e.OK() {
+			return w.prepareReplacement(ctx, e.Intent.Attempt+1)
+		}
+		return w.loadResult()
+	case phase.Unreadable:
+		if s != nil && s.RetryUnknown {
+			return w.prepareReplacement(ctx, e.Intent.Attempt)
+		}
+	}
+	if w.action == Attach {
+		return nil
+	}
+	if e.IDReused {
+		return w.markMissing(Errorf(client.NotFound, "the server has given this id to later work, so this work is no longer known to it"))
+	}
+	return w.attachTask()
+}
+
+// resumeUnanswered takes up a call for which no answer was stored.
+func (w *work) resumeUnanswered(ctx context.Context) error {
+	e, s := w.entry, w.submission
+	if e.Intent != nil && w.Journal.IsUnsent(e) {
+		if s == nil {
+			return w.neverSubmitted()
+		}
+		w.enter(phase.Prepared, client.State{})
+		return w.prepareAttempt(ctx, e.Intent.Attempt)
+	}
+	if e.Phase == phase.Sending {
+		w.enter(phase.OutcomeUnknown, client.State{Error: errNoAnswer()})
+		// This only spares later commands the wait. It must not undo what a late sender stores.
+		if err := w.Journal.Put(w.storeCtx, e); errors.Is(err, store.ErrConflict) {
+			return errOvertaken
+		}
+	}
+	switch {
+	case s == nil, w.prepareRepeat(ctx):
+	case s.RetryUnknown:
+		// The attempt stays, so that a server which takes an idempotency key can still tell.
+		return w.prepareReplacement(ctx, e.Intent.Attempt)
+	}
+	return w.loadResult()
+}
+
+// readAndClaim brings the entry up to date, and takes the claim if this command
+// may have to send a call. It reports whether a living process has that claim.
+func (w *work) readAndClaim(ctx context.Context) (busy bool, _ error) {
+	if w.submission != nil || !w.entry.HasHandle() && !w.hasEnded() {
+		if err := w.reread(ctx); err != nil {
+			return false, err
+		}
+	}
+	if w.releaseClaim != nil || !w.needsClaim() {
+		return false, nil
+	}
+	err := w.retryJournal(ctx, func() (err error) {
+		busy, err = w.tryClaim(ctx)
+		return err
+	})
+	switch {
+	case err != nil && w.submission != nil && !w.exists():
+		return false, refuseKey(err)
+	case err != nil && w.entry.IsStored():
+		return false, err
+	case busy || !w.entry.IsStored():
+		return busy, nil
+	}
+	return false, w.reread(ctx) // Its last holder may have stored something since.
+}
+
+func (w *work) needsClaim() bool {
+	e, s := w.entry, w.submission
+	switch {
+	case e.Ref() == journal.Ref{}:
+		return false
+	case e.Phase == phase.Ended:
+		return s != nil && s.RetryFailed && !e.OK()
+	case e.Phase == phase.Unreadable && s != nil:
+		return s.RetryUnknown
+	}
+	return !e.HasHandle()
+}
+
+// reread replaces the entry with what the journal now has under its name.
+func (w *work) reread(ctx context.Context) error {
+	if w.submission != nil && w.submission.keyed() {
+		return w.readKey(ctx)
+	}
+	e := w.entry
+	if e.Ref() == (journal.Ref{}) {
+		return nil
+	}
+	stored, err := w.read(ctx, e.Server.Folder, e.Ref())
+	switch {
+	case stored != nil:
+		w.entry = stored
+	case !e.IsStored() && journal.IsUnavailable(err):
+		return nil // The record has all that it takes.
+	case err == nil && e.IsStored():
+		return w.neverSubmitted()
+	}
+	return err
+}
+
+func (w *work) neverSubmitted() error {
+	ref := w.entry.Ref()
+	w.entry = &journal.Entry{Server: w.entry.Server, Phase: phase.Prepared}
+	return Errorf(client.NotFound, "%s was not submitted after all, or has been forgotten", ref)
+}
+
+// loadResult adds to the entry the result, which is read only when it is needed.
+func (w *work) loadResult() error {
+	e := w.entry
+	if !e.IsStored() {
+		return nil
+	}
+	var whole *journal.Entry
+	err := w.retryJournal(w.storeCtx, func() (err error) {
+		whole, err = w.Journal.Load(w.storeCtx, e.Server.Folder, e.Ref())
+		return err
+	})
+	if err == nil && (whole == nil || whole.Submission != e.Submission) {
+		err = Errorf(client.NotFound, "%s has just been forgotten or submitted anew", e.Ref())
+	}
+	if err != nil {
+		// A status without its result must not pass for an ending. This copy is never stored.
+		e.Phase, e.State = phase.Unreadable, client.State{}
+		return err
+	}
+	w.entry = whole
+	if whole.Phase != phase.Ended && whole.Phase != phase.OutcomeUnknown && whole.Version != e.Version {
+		return errOvertaken
+	}
+	return nil
+}
+
+// attachTask makes the task that the entry's handle names. It sends nothing.
+func (w *work) attachTask() error {
+	if w.server.Err != nil {
+		return w.server.Err
+	}
+	task, err := w.server.Client.Attach(w.entry.Handle)
+	if err != nil {
+		return err
+	}
+	if w.given != nil {
+		task.Merge(w.given.Handle)
+	}
+	w.useTask(task)
+	return nil
+}

@@ -1,0 +1,101 @@
+// Package phase names the stages of a piece of work, and says which may follow
+// which. Each phase is stored before anything is done that depends on it, so a
+// crash leaves the work in one of them. Its comment says what the next command does.
+package phase
+
+import (
+	"slices"
+
+	"mcptask/client"
+)
+
+// A Phase is where a piece of work stands, as far as there is evidence.
+type Phase string
+
+const (
+	// Prepared: the call has not left, or provably did not run. New work is not
+	// stored yet; a call whose questions have their answers is. After a crash,
+	// the next command sends it.
+	Prepared Phase = "prepared"
+
+	// Sending: the intent is stored, and the call may be on its way. The next
+	// command waits for as long as the sender holds its claim. After a crash the
+	// claim is free, and the work is OutcomeUnknown. Only if the machine can
+	// prove that the call never left is it Prepared again.
+	Sending Phase = "sending"
+
+	// Asking: a question is open, and is stored with the work. After a crash,
+	// the next command answers it, or parks the work with exit 3.
+	Asking Phase = "asking"
+
+	// Running: there is a handle, and the server last said that the work goes
+	// on. After a crash, the next command looks at it, and sends no call.
+	Running Phase = "running"
+
+	// Unreadable: there is a handle, but no status that we could understand. This
+	// is no ending: the next command looks again, perhaps with a better profile.
+	Unreadable Phase = "unreadable"
+
+	// Missing: there is a handle, but the server does not know it. This is no
+	// ending either: the next command looks again, perhaps with another login.
+	Missing Phase = "missing"
+
+	// OutcomeUnknown: the call may have run, and there is no handle. The next
+	// command exits 8 and sends nothing, unless the call has an idempotency key,
+	// or the user attaches an id or gives --retry-unknown.
+	OutcomeUnknown Phase = "outcome_unknown"
+
+	// Ended: the server gave a final status for this very work, and its result is
+	// stored with it. The next command prints that, and needs no server.
+	Ended Phase = "ended"
+)
+
+// transitions is the one table of what may follow each phase, besides itself.
+// A new attempt under a key is other work, and begins as Prepared.
+var transitions = map[Phase][]Phase{
+	Prepared:       {Sending, Ended},
+	Sending:        {Prepared, Asking, Running, Unreadable, OutcomeUnknown, Ended},
+	Asking:         {Prepared, Running, Unreadable, Missing, OutcomeUnknown, Ended},
+	Running:        {Prepared, Asking, Unreadable, Missing, OutcomeUnknown, Ended},
+	Unreadable:     {Asking, Running, Missing, Ended},
+	Missing:        {Asking, Running, Unreadable, Ended},
+	OutcomeUnknown: {Prepared, Sending, Asking, Running, Unreadable, Ended},
+	Ended:          {},
+}
+
+// CanBecome reports whether work in this phase may go on to the next.
+func (p Phase) CanBecome(next Phase) bool {
+	return p == next || slices.Contains(transitions[p], next)
+}
+
+// IsKnown reports whether the table has the phase.
+func (p Phase) IsKnown() bool { return transitions[p] != nil }
+
+// Status is what a record says of work in this phase. Ending is the server's
+// final status, if it has given one.
+func (p Phase) Status(ending client.Status) client.Status {
+	switch p {
+	case Prepared, Sending, Running:
+		return client.Working
+	case Asking:
+		return client.InputRequired
+	case Ended:
+		return ending
+	}
+	return client.Unknown
+}
+
+// Of returns the phase that a look has found work of this kind in.
+func Of(kind client.Kind, status client.Status) Phase {
+	switch {
+	case status.Ended():
+		return Ended
+	case status == client.InputRequired:
+		return Asking
+	case status == client.Working:
+		return Running
+	case kind == client.KindCall:
+		return OutcomeUnknown
+	}
+	return Unreadable
+}

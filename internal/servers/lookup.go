@@ -1,0 +1,82 @@
+package servers
+
+import (
+	"context"
+	"fmt"
+
+	"mcptask/internal/journal"
+	"mcptask/internal/lifecycle"
+	"mcptask/poll"
+)
+
+// A lookup is one search of the journal for the work that a command names.
+type lookup struct {
+	*Pool
+	ctx     context.Context
+	failure error // once the store has failed, it is not waited for again
+	warning string
+}
+
+// warnOnce keeps a store that is down from giving one warning for each id.
+func (l *lookup) warnOnce(message string) {
+	if message != l.warning {
+		l.warning = message
+		l.Warn(message)
+	}
+}
+
+func (l *lookup) askJournal(ask func() error) error {
+	if l.failure != nil {
+		return l.failure
+	}
+	err := poll.Retry(l.ctx, lifecycle.ShortRetry, ask)
+	if journal.IsUnavailable(err) {
+		l.failure = err
+	}
+	return err
+}
+
+func (l *lookup) get(folder string, ref journal.Ref) (e *journal.Entry, _ error) {
+	err := l.askJournal(func() (err error) {
+		e, err = l.Journal.Get(l.ctx, folder, ref)
+		return err
+	})
+	return e, err
+}
+
+func (l *lookup) has(folder string, ref journal.Ref) (has bool, _ error) {
+	err := l.askJournal(func() (err error) {
+		has, err = l.Journal.Has(l.ctx, folder, ref)
+		return err
+	})
+	return has, err
+}
+
+// holders returns the journal's folders that have work by that name: the given
+// server's, if it is one of them. More than one is also an error.
+func (l *lookup) holders(ref journal.Ref) (folders []string, _ error) {
+	if given := l.GivenFolder(); given != "" {
+		if has, err := l.has(given, ref); err != nil {
+			return nil, err
+		} else if has {
+			return []string{given}, nil
+		}
+	}
+	err := l.askJournal(func() (err error) {
+		folders, err = l.Journal.Find(l.ctx, ref)
+		return err
+	})
+	switch {
+	case len(folders) > 1 && l.Explicit:
+		return nil, nil
+	case len(folders) > 1:
+		return folders, fmt.Errorf("the journal has %s on %d servers; say which server with -s", ref, len(folders))
+	}
+	return folders, err
+}
+
+// Knows reports whether the journal has work by this id, on any server.
+func (p *Pool) Knows(ctx context.Context, id string) bool {
+	folders, _ := p.Journal.Find(ctx, journal.Ref{ID: id}) // What cannot be read is not known.
+	return len(folders) > 0
+}

@@ -1,0 +1,121 @@
+// Package file is the store that is a folder. An item is a file: its head is the
+// first line, and its body the second. The format and the names of the lock files
+// are those of the first release, since that binary may share the folder.
+package file
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"mcptask/internal/safefile"
+	"mcptask/internal/store"
+)
+
+const (
+	lockExtension  = ".lock"
+	claimExtension = ".claim"
+	// lockTimeout bounds the wait for an item's lock, which is held for only one write.
+	lockTimeout = 10 * time.Second
+)
+
+// A Store is a [store.Store], with its own [store.Claims] and [store.Marks].
+type Store struct {
+	dir      string
+	lastSeen atomic.Int64 // when the folder was last known to be there, in Unix seconds
+}
+
+// New returns the store in a folder, which is made at the first write.
+func New(dir string) *Store { return &Store{dir: dir} }
+
+// Path implements [store.Store].
+func (s *Store) Path(name string) string { return filepath.Join(s.dir, filepath.FromSlash(name)) }
+
+// Head implements [store.Store].
+func (s *Store) Head(_ context.Context, name string) ([]byte, store.Version, error) {
+	f, err := os.Open(s.Path(name))
+	if err != nil {
+		return nil, store.Absent, s.readFault(err)
+	}
+	defer f.Close()
+	line, err := bufio.NewReaderSize(f, 1<<10).ReadBytes('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, store.Absent, s.readFault(err)
+	}
+	s.noteSeen()
+	head := bytes.TrimSuffix(line, newline)
+	return head, versionOf(head), nil
+}
+
+// Get implements [store.Store].
+func (s *Store) Get(_ context.Context, name string) (store.Item, store.Version, error) {
+	content, err := os.ReadFile(s.Path(name))
+	if err != nil {
+		return store.Item{}, store.Absent, s.readFault(err)
+	}
+	s.noteSeen()
+	head, body, _ := bytes.Cut(content, newline)
+	return store.Item{Head: head, Body: bytes.TrimSuffix(body, newline)}, versionOf(head), nil
+}
+
+// Put implements [store.Store].
+func (s *Store) Put(ctx context.Context, name string, item store.Item, old store.Version) (store.Version, error) {
+	parts := [][]byte{append(bytes.Clone(item.Head), '\n')}
+	if len(item.Body) > 0 {
+		parts = append(parts, item.Body, newline)
+	}
+	err := s.changeIf(ctx, name, old, func() error { return safefile.Write(s.Path(name), parts...) })
+	if err != nil {
+		return store.Absent, err
+	}
+	return versionOf(item.Head), nil
+}
+
+// Delete implements [store.Store].
+func (s *Store) Delete(ctx context.Context, name string, old store.Version) error {
+	if old == store.Absent {
+		return store.ErrConflict
+	}
+	return s.changeIf(ctx, name, old, func() error { return os.Remove(s.Path(name)) })
+}
+
+// changeIf makes the change under the item's lock, if the item has the old version.
+func (s *Store) changeIf(ctx context.Context, name string, old store.Version, change func() error) error {
+	if err := s.checkPresent(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
+	defer cancel()
+	unlock, err := safefile.Lock(ctx, s.Path(name)+lockExtension)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return passingError{fmt.Errorf("another process keeps %s locked", s.Path(name))}
+	} else if err != nil {
+		return classify(err)
+	}
+	defer unlock()
+	s.noteSeen()
+
+	_, version, err := s.Head(ctx, name)
+	switch {
+	case err != nil && !errors.Is(err, store.ErrNotFound):
+		return err
+	case version != old:
+		return store.ErrConflict
+	}
+	return classify(change())
+}
+
+var newline = []byte("\n")
+
+func versionOf(head []byte) store.Version {
+	sum := sha256.Sum256(head)
+	return store.Version(sum[:16])
+}

@@ -1,0 +1,36 @@
+package sim
+
+import (
+	"fmt"
+
+	"mcptask/internal/journal"
+	"mcptask/internal/phase"
+)
+
+// checkTransition: each change of phase is in the table.
+func (p *process) checkTransition(from, to phase.Phase) {
+	if from != to {
+		p.reach(fmt.Sprintf("%s to %s", from, to))
+	}
+	if !from.CanBecome(to) && !p.dead.Load() {
+		p.violate("wrong transition: %s took work from %s to %s", p.name, from, to)
+	}
+}
+
+// checkWrite: so is each change in the journal, whoever stored the entry before.
+// An entry gives way to other work, or to none, only if no handle goes with it.
+func (p *process) checkWrite(before, after *journal.Entry) {
+	switch {
+	case before == nil:
+	case after != nil && after.Submission == before.Submission:
+		p.checkTransition(before.Phase, after.Phase)
+		if before.HasHandle() && after.ID != before.ID {
+			p.violate("handle lost: %s wrote %q over %s", p.name, after.ID, before.ID)
+		}
+	case before.Phase == phase.Ended, !before.HasHandle():
+	case after != nil && after.ID == before.ID: // The server gave back the same work for its idempotency key.
+	case after == nil && p.idempotent: // Likewise, and the id now points to the key's entry.
+	default:
+		p.violate("handle lost: %s dropped %s, which is %s", p.name, before.ID, before.Phase)
+	}
+}
