@@ -11,6 +11,7 @@ import (
 
 	"mcptask/internal/child"
 	"mcptask/internal/driver/job"
+	"mcptask/internal/secret"
 	"mcptask/internal/session"
 	"mcptask/internal/task"
 	"mcptask/internal/wire"
@@ -36,7 +37,7 @@ func New(server Server, o Options) *Client {
 		RequestTimeout: cmp.Or(o.RequestTimeout, 30*time.Second), Cache: o.Cache, Meta: o.Meta, LogLevel: o.LogLevel,
 		Notify: func(level, text string) {
 			if o.Notify != nil {
-				o.Notify(Notice{Level: level, Text: text})
+				o.Notify(Notice{Level: level, Text: secret.Mask(text)})
 			}
 		},
 	}

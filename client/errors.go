@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"mcptask/internal/fault"
+	"mcptask/internal/secret"
 	"mcptask/internal/session"
 )
 
@@ -54,7 +55,7 @@ func (e *Error) Transient() (time.Duration, bool) {
 var ErrSessionGone = session.ErrProcessGone
 
 func newError(e *fault.Error) *Error {
-	public := &Error{Kind: ErrorKind(e.Kind), Message: e.Message, Code: e.Code, Data: e.Data}
+	public := &Error{Kind: ErrorKind(e.Kind), Message: secret.Mask(e.Message), Code: e.Code, Data: e.Data}
 	if e.Cause != nil || e.Transient || e.Certain {
 		public.cause = e
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"mcptask/internal/driver"
+	"mcptask/internal/secret"
 	"mcptask/internal/session"
 )
 
@@ -68,7 +69,7 @@ func (s State) Data() json.RawMessage { return driver.Data(s.Result) }
 
 func publicState(s driver.State) State {
 	state := State{
-		Status: Status(s.Status), StatusMessage: s.StatusMessage, CreatedAt: s.CreatedAt, LastUpdatedAt: s.LastUpdatedAt,
+		Status: Status(s.Status), StatusMessage: secret.Mask(s.StatusMessage), CreatedAt: s.CreatedAt, LastUpdatedAt: s.LastUpdatedAt,
 		TTLMs: s.TTLMs, PollIntervalMs: s.PollIntervalMs, Result: s.Result,
 	}
 	if s.InputRequests != nil {

@@ -30,8 +30,8 @@ type Driver interface {
 	// look can tell what came of that.
 	Cancel(ctx context.Context) (State, error)
 	// Save returns the JSON object from which the driver can be restored. Users
-	// store it, so fields may be added but never changed. The names v, id,
-	// session and protocol are taken.
+	// store it, so fields may be added but never changed. The names of
+	// the fields of task.header are taken.
 	Save() json.RawMessage
 	// Close stops watching. The work goes on.
 	Close()

@@ -14,8 +14,9 @@ import (
 
 // A call did not run only if one of these holds:
 //
-//   - The transport proves that it reached no handler (wire.Error.Unsent).
-//   - Its HTTP status is one that refuses a request for its form (refusedUnread).
+//   - The transport proves that it reached no handler (wire.Error.Unsent). That
+//     covers the statuses with which HTTP turns a request away; wire/evidence.go
+//     lists them.
 //   - A harmless request in its session is refused in the same way (RefusedAlike).
 //   - Its error is one that the protocol gives before the tool is called
 //     (WrongEra, WrongHeaders, StateExpired).
@@ -28,8 +29,12 @@ import (
 func OfCall(err error) *fault.Error {
 	e := fault.From(err)
 	switch w := e.Cause; {
-	case w == nil || w.Unsent:
-	case refusedUnread(w), !e.IsOutage(), w.Refused() && w.Status != 0 && !w.Page:
+	case w == nil:
+	case w.Unsent:
+		if w.Permanent && w.Status/100 == 4 && e.Kind == fault.Unreachable { // such as a proxy's 413
+			e.Kind = fault.Failure
+		}
+	case !e.IsOutage(), w.Refused() && w.Status/100 == 4 && !w.Page:
 		e.Kind, e.Transient = fault.Failure, false
 	default:
 		e.Kind, e.Transient = fault.OutcomeUnknown, false
@@ -42,22 +47,7 @@ func OfCall(err error) *fault.Error {
 // request reached no tool.
 func DidNotRun(err error) bool {
 	w, ok := errors.AsType[*wire.Error](err)
-	return ok && (w.Unsent || refusedUnread(w))
-}
-
-// refusedUnread is true of the statuses with which HTTP refuses a request for
-// its size, method or headers. They do not count if a JSON-RPC error with a
-// tool's own code comes with them, since a server may pass on an API's status.
-// 400 and 404 are left out because servers also give them after running a tool.
-func refusedUnread(w *wire.Error) bool {
-	switch w.Status {
-	case http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusProxyAuthRequired, http.StatusLengthRequired,
-		http.StatusRequestEntityTooLarge, http.StatusRequestURITooLong, http.StatusUnsupportedMediaType,
-		http.StatusExpectationFailed, http.StatusMisdirectedRequest, http.StatusUpgradeRequired,
-		http.StatusRequestHeaderFieldsTooLarge:
-		return w.RPC == nil || w.Code() == jsonrpc.CodeInvalidRequest || w.Code() == jsonrpc.CodeParseError
-	}
-	return false
+	return ok && w.Unsent
 }
 
 // RefusedAlike reports whether a harmless request got the same refusal as e.

@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"mcptask/internal/secret"
 	"mcptask/internal/wire"
 )
 
@@ -70,7 +71,7 @@ func BadReply(format string, args ...any) *Error {
 
 // FromRPC returns the error of work that ended in a JSON-RPC error.
 func FromRPC(rpc *jsonrpc.Error) *Error {
-	return &Error{Kind: Failure, Message: cmp.Or(rpc.Message, "the work failed"), Code: rpc.Code, Data: rpc.Data}
+	return &Error{Kind: Failure, Message: cmp.Or(secret.Mask(rpc.Message), "the work failed"), Code: rpc.Code, Data: secret.MaskJSON(rpc.Data)}
 }
 
 // From returns err, which must not be nil, as an [*Error]. An error of package
@@ -84,6 +85,9 @@ func From(err error) *Error {
 	e := &Error{Kind: Unreachable, Message: w.Error(), Cause: w, RetryAfter: w.RetryAfter}
 	if w.RPC != nil {
 		e.Code, e.Data = w.RPC.Code, w.RPC.Data
+	}
+	if errors.Is(w, wire.ErrTimeout) {
+		e.Message += "; --request-timeout sets the limit"
 	}
 	switch {
 	case w.Status == http.StatusUnauthorized, w.Status == http.StatusForbidden, errors.Is(w, wire.ErrAuth):
@@ -131,9 +135,10 @@ func IsModernCode(code int64) bool {
 		code == mcp.CodeUnsupportedProtocolVersion
 }
 
-// Excerpt cuts a server's text to a length that suits a message.
+// Excerpt cuts a server's text to a length that suits a message, and masks its secrets.
 func Excerpt(text string) string {
 	const limit = 1000
+	text = secret.Mask(text[:min(len(text), 8*limit)]) // far enough to see a secret across the cut
 	if len(text) > limit {
 		return strings.ToValidUTF8(text[:limit], "") + "…"
 	}

@@ -3,20 +3,20 @@ package session
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"mcptask/internal/evidence"
 	"mcptask/internal/fault"
-	"mcptask/internal/jsonx"
 	"mcptask/internal/wire"
 )
+
+// This file chooses the era. The openings themselves are in opening.go.
 
 // probeTimeout is how long a stdio server may ignore server/discover.
 const probeTimeout = 3 * time.Second
@@ -27,6 +27,29 @@ func (p *Pool) negotiate(ctx context.Context, wanted Era) (*Session, error) {
 		return p.openLegacy(ctx)
 	}
 	known, _ := loadCached[Info](p, eraCacheName(wanted))
+	if s, err := p.openAsCached(ctx, known); s != nil || err != nil {
+		return s, err
+	}
+	start := time.Now()
+	s, sure, err := p.probe(ctx, wanted == Modern || known.Era == Modern, wanted == Modern)
+	if err != nil {
+		return nil, err
+	}
+	if s.Era() == Modern && wanted == "" && known.Era != Modern && !s.info.OffersTasks() {
+		// A second process should start about as fast as the first.
+		ctx, cancel := context.WithTimeout(ctx, time.Since(start)+p.options.RequestTimeout)
+		defer cancel()
+		s, sure = p.preferTasks(ctx, s)
+	}
+	if sure {
+		storeCached(p, eraCacheName(wanted), s.info, eraCacheTime)
+	}
+	return s, nil
+}
+
+// openAsCached spares the probe where the cache allows. It returns neither a
+// session nor an error if the server has to be probed.
+func (p *Pool) openAsCached(ctx context.Context, known Info) (*Session, error) {
 	if known.Era == Modern && p.IsHTTP() {
 		s, err := p.dial(ctx, "")
 		if err == nil {
@@ -35,25 +58,18 @@ func (p *Pool) negotiate(ctx context.Context, wanted Era) (*Session, error) {
 		}
 		return s, err
 	}
-	if known.Era == Legacy {
-		s, err := p.openLegacy(ctx)
-		if err == nil && bytes.Equal(MustMarshal(s.info), MustMarshal(known)) {
-			return s, nil
-		}
-		if err == nil {
-			s.close() // it has changed, and may have a better era now
-		}
+	if known.Era != Legacy {
+		return nil, nil
 	}
-
-	s, sure, err := p.probe(ctx, wanted == Modern || known.Era == Modern, wanted == Modern)
-	if err != nil {
-		return nil, err
-	}
-	if s.Era() == Modern && wanted == "" && known.Era != Modern && !s.info.OffersTasks() {
-		s, sure = p.preferTasks(ctx, s)
-	}
-	if sure {
-		storeCached(p, eraCacheName(wanted), s.info, eraCacheTime)
+	s, err := p.openLegacy(ctx)
+	switch {
+	case errors.Is(err, wire.ErrTimeout) && !p.IsHTTP():
+		return nil, err // a probe would only wait as long again
+	case err != nil:
+		return nil, nil
+	case !bytes.Equal(MustMarshal(s.info), MustMarshal(known)):
+		s.close() // the server has changed, and may have a better era now
+		return nil, nil
 	}
 	return s, nil
 }
@@ -73,88 +89,110 @@ func (p *Pool) preferTasks(ctx context.Context, modern *Session) (_ *Session, su
 }
 
 // probe tries server/discover, and then initialize. It is sure of the era
-// unless a passing fault may have hidden a modern server.
-func (p *Pool) probe(ctx context.Context, patient, modernOnly bool) (_ *Session, sure bool, _ error) {
+// unless a passing fault may have hidden a modern server. A legacy stdio server
+// may ignore server/discover, so its reply is awaited only if expectModern.
+func (p *Pool) probe(ctx context.Context, expectModern, modernOnly bool) (_ *Session, sure bool, _ error) {
 	s, err := p.dial(ctx, "")
 	if err != nil {
 		return nil, false, err
 	}
-	discovery := s.start(s.conn.Call, p.newRequest(Modern, "server/discover", Params{}), nil)
+	discovery := s.startDiscovery()
 	defer discovery.Abort()
-	if s.web != nil || patient {
+	if p.IsHTTP() || expectModern {
 		<-discovery.done
 	}
-	var probeErr error
-	if discovery.Wait(ctx, probeTimeout) {
-		if probeErr = s.discovered(discovery); probeErr == nil {
-			return s, true, nil
-		}
-		if modernOnly || !mayBeLegacy(probeErr) {
-			return nil, false, s.fail(ctx, probeErr)
-		}
+	if !discovery.Wait(ctx, probeTimeout) {
+		return p.afterSilence(ctx, s, discovery)
 	}
-	return p.fallBack(ctx, s, discovery, probeErr)
+	probeErr := s.acceptDiscovery(discovery)
+	switch {
+	case probeErr == nil:
+		return s, true, nil
+	case modernOnly || !mayBeLegacy(fault.From(probeErr)):
+		return nil, false, s.fail(ctx, probeErr)
+	}
+	return p.afterRefusal(ctx, s, fault.From(probeErr))
 }
 
-func (p *Pool) fallBack(ctx context.Context, s *Session, discovery *Pending, probeErr error) (_ *Session, sure bool, _ error) {
+// afterSilence tries initialize on a stdio server that ignores the probe, or is
+// still starting.
+func (p *Pool) afterSilence(ctx context.Context, s *Session, discovery *Pending) (_ *Session, sure bool, _ error) {
 	err := s.initialize(ctx)
-	if probeErr == nil && (err != nil || discovery.IsDone()) && discovery.Wait(ctx, probeTimeout) && s.discovered(discovery) == nil {
-		if err != nil {
-			return s, true, nil // a slow starter
-		}
-		s.close() // it has now heard both openings
+	if err != nil {
+		discovery.Wait(ctx, probeTimeout)
+	}
+	isModern := discovery.IsDone() && s.acceptDiscovery(discovery) == nil
+	switch {
+	case isModern && err != nil:
+		return s, true, nil
+	case isModern:
+		s.close() // it has accepted both openings, so its era is in doubt
 		return p.probe(ctx, true, true)
 	}
-	if s.dead() {
-		s.close()
-		s, err = p.openLegacy(ctx) // the probe may be what ended it
-		return s, true, err
+	return p.asLegacy(ctx, s, err)
+}
+
+// afterRefusal tries initialize on a server whose probe failed.
+func (p *Pool) afterRefusal(ctx context.Context, s *Session, probeErr *fault.Error) (_ *Session, sure bool, _ error) {
+	err := s.initialize(ctx)
+	if !p.IsHTTP() {
+		return p.asLegacy(ctx, s, err)
 	}
-	passing := s.web != nil && isPassing(probeErr)
-	switch {
-	case err != nil && passing:
-		return nil, false, s.fail(ctx, probeErr)
-	case err != nil:
-		return nil, false, s.fail(ctx, err)
-	case passing && !s.info.OffersTasks():
-		if modern, _, err := p.probe(ctx, true, true); err == nil {
+	if err != nil {
+		return nil, false, s.fail(ctx, moreTelling(probeErr, fault.From(err)))
+	}
+	if !isPassing(probeErr) {
+		return s, true, nil
+	}
+	if !s.info.OffersTasks() {
+		modern, _, err := p.probe(ctx, true, true)
+		if err == nil {
 			s.close()
 			return modern, false, nil
 		}
 	}
-	return s, !passing, nil
+	return s, false, nil
 }
 
-// mayBeLegacy is false if the probe's error says nothing of the era, or shows
-// a modern server that has no legacy version either.
-func mayBeLegacy(probeErr error) bool {
-	e := fault.From(probeErr)
-	if e.Code == mcp.CodeUnsupportedProtocolVersion {
-		var data struct{ Supported []string }
-		_ = json.Unmarshal(e.Data, &data) // no list, no fallback
-		return slices.ContainsFunc(data.Supported, func(v string) bool { return v <= legacyVersion })
+// asLegacy finishes the opening of a stdio server, whose initialize gave err.
+func (p *Pool) asLegacy(ctx context.Context, s *Session, err error) (_ *Session, sure bool, _ error) {
+	switch {
+	case s.dead():
+		s.close()
+		s, err = p.openLegacy(ctx) // the probe may be what ended it
+		return s, true, err
+	case err != nil:
+		return nil, false, s.fail(ctx, err)
 	}
-	return e.Kind != fault.Unauthorised && !fault.IsModernCode(e.Code) && (e.Cause == nil || !e.Cause.Unsent || e.Cause.Status == 0)
+	return s, true, nil
 }
 
-func (s *Session) discovered(discovery *Pending) error {
-	if discovery.Err != nil {
-		return discovery.Err
+// moreTelling picks the error to report when both openings have failed. That of
+// initialize counts, unless it may only say that the server is a modern one.
+func moreTelling(probeErr, initErr *fault.Error) *fault.Error {
+	mayBeModern := initErr.Cause != nil && initErr.Kind != fault.Unauthorised && !isPassing(initErr)
+	switch {
+	case isPassing(probeErr) && mayBeModern:
+		return probeErr
+	case probeErr.Kind == fault.Unauthorised && (evidence.WrongEra(initErr) || fault.IsModernCode(initErr.Code)):
+		return probeErr
 	}
-	var reply struct {
-		SupportedVersions        []string
-		Capabilities, ServerInfo json.RawMessage
-		Instructions             jsonx.View
-		Meta                     map[string]json.RawMessage `json:"_meta"`
+	return initErr
+}
+
+// mayBeLegacy reports whether initialize is worth a try after the probe's error.
+// A gateway may answer 403 to any method that it does not know.
+func mayBeLegacy(e *fault.Error) bool {
+	switch w := e.Cause; {
+	case w == nil:
+		return true
+	case e.Code == mcp.CodeUnsupportedProtocolVersion:
+		return slices.ContainsFunc(supportedVersions(e), isLegacyVersion)
+	case e.Kind == fault.Unauthorised:
+		return w.Status == http.StatusForbidden || w.Challenge == http.StatusForbidden
+	default:
+		return !fault.IsModernCode(e.Code) && w.Status != http.StatusTooManyRequests && w.Status/100 != 3 && (!w.Unsent || w.RetryAfter == 0)
 	}
-	if json.Unmarshal(discovery.Result, &reply) != nil || !slices.Contains(reply.SupportedVersions, modernVersion) {
-		return fault.New(fault.Unreachable, "the server does not speak MCP %s; it offers [%s]", modernVersion, strings.Join(reply.SupportedVersions, ", "))
-	}
-	if server := reply.Meta[metaPrefix+"serverInfo"]; server != nil {
-		reply.ServerInfo = server
-	}
-	s.agree(Info{Era: Modern, ProtocolVersion: modernVersion, ServerInfo: reply.ServerInfo, Capabilities: reply.Capabilities, Instructions: reply.Instructions})
-	return nil
 }
 
 func (p *Pool) openLegacy(ctx context.Context) (*Session, error) {
@@ -168,42 +206,6 @@ func (p *Pool) openLegacy(ctx context.Context) (*Session, error) {
 	return s, nil
 }
 
-func (s *Session) initialize(ctx context.Context) error {
-	result, err := s.conn.Call(ctx, s.pool.newRequest(Legacy, "initialize", Params{
-		ProtocolVersion: legacyVersion, Capabilities: json.RawMessage(legacyCapabilities), ClientInfo: s.pool.identity(),
-	}))
-	if err != nil {
-		return err
-	}
-	var info Info
-	if json.Unmarshal(result, &info) != nil || info.ProtocolVersion == "" {
-		return fault.New(fault.Unreachable, "the reply to initialize names no protocol version")
-	}
-	info.Era = Legacy
-	s.agree(info)
-	if s.web != nil {
-		s.id = s.web.Session()
-		s.web.Join(s.id, info.ProtocolVersion)
-	}
-	// Some servers refuse every method but their few, and work all the same.
-	if err := s.send(ctx, wire.Frame{Method: "notifications/initialized"}); err != nil && isPassing(err) {
-		return err
-	}
-	s.setLogLevel(ctx)
-	return nil
-}
-
-func (s *Session) agree(info Info) {
-	s.info, s.negotiated = info, true
-}
-
-func (s *Session) setLogLevel(ctx context.Context) {
-	level := s.pool.options.LogLevel
-	if level != "" && s.info.capabilities().Logging != nil {
-		_, _ = s.Ask(ctx, "logging/setLevel", Params{Level: level}) // logs are not worth failing for
-	}
-}
-
 // fail closes a session that could not be opened, and explains why.
 func (s *Session) fail(ctx context.Context, err error) error {
 	defer s.close()
@@ -212,6 +214,9 @@ func (s *Session) fail(ctx context.Context, err error) error {
 	case w == nil || e.Kind == fault.Unauthorised:
 	case e.Code == jsonrpc.CodeMethodNotFound && s.pool.options.Era != "":
 		e.Message += "; the server may not speak the " + string(s.pool.options.Era) + " era"
+	case s.stream != nil && errors.Is(w, wire.ErrTimeout) && !s.started.Load():
+		e.Message = "the server did not start in " + s.openingTimeout().String() + ", which is ten times --request-timeout"
+		e.Transient = false
 	case s.stream != nil:
 		e.Transient = errors.Is(w, wire.ErrTimeout)
 	case w.Status/100 == 4 && w.Refused() && s.web.IsOldSSE(ctx):

@@ -201,7 +201,7 @@ func (p *Pool) dial(ctx context.Context, process string) (*Session, error) {
 		return nil, e
 	}
 	if err != nil {
-		e := fault.From(&wire.Error{Err: err, Unsent: true, Permanent: true})
+		e := fault.From(&wire.Error{Err: err, Unsent: true, Permanent: !wire.IsTemporary(err)})
 		e.SessionGone = errors.Is(err, ErrProcessGone)
 		return nil, e
 	}

@@ -18,7 +18,6 @@ import (
 
 const (
 	modernVersion  = "2026-07-28"
-	legacyVersion  = "2025-11-25"
 	metaPrefix     = "io.modelcontextprotocol/"
 	tasksExtension = metaPrefix + "tasks"
 

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"sync/atomic"
 	"time"
@@ -22,6 +23,7 @@ type Session struct {
 
 	negotiated bool
 	cached     bool
+	started    atomic.Bool // the server has answered an opening
 	holdsWork  atomic.Bool
 	unattended atomic.Int32 // the requests in flight whose questions nobody would answer
 
@@ -75,7 +77,8 @@ func (s *Session) Send(ctx context.Context, f wire.Frame) error {
 
 // send is Send without the check for a lost session.
 func (s *Session) send(ctx context.Context, f wire.Frame) error {
-	ctx, cancel := context.WithTimeout(ctx, s.pool.options.RequestTimeout)
+	limit := s.pool.options.RequestTimeout
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w (%s)", wire.ErrTimeout, limit))
 	defer cancel()
 	return s.conn.Send(ctx, f)
 }

@@ -71,6 +71,9 @@ func (c *Client) prepare(ctx context.Context, s *session.Session, r Request) (*T
 	var key string
 	_ = json.Unmarshal(arguments[keyName], &key) // only a string is a key
 	t := &Task{client: c, kind: KindCall, era: s.Era(), header: header{Call: &r.Call}}
+	if tool.OutputSchema != nil {
+		t.header.OutputOf = tool.Name
+	}
 	t.driver = call.New(r.Call, takesKey && key != "", &t.inbox)
 	return t, nil
 }

@@ -14,22 +14,32 @@ import (
 // inSession runs use in the work's session, and once more in a new one if that
 // turns out to be gone.
 func (t *Task) inSession(ctx context.Context, use func() error) error {
-	err := t.joinOwnSession(ctx)
-	if err == nil {
-		err = use()
+	try := func(join func(context.Context) error) error {
+		if err := join(ctx); err != nil {
+			return err
+		}
+		return use()
+	}
+	err := try(t.joinOwnSession)
+	if fault.IsSessionGone(err) && t.mayRedial() {
+		t.session = nil
+		err = try(t.joinOwnSession)
 	}
 	if fault.IsSessionGone(err) {
 		t.lostSession = err
-		err = t.joinNewSession(ctx)
-		if err == nil {
-			err = use()
-		}
+		err = try(t.joinNewSession)
 	}
 	if err != nil {
 		return t.explain(fault.From(err))
 	}
 	t.bindToSession()
 	return nil
+}
+
+// mayRedial reports whether only our connection to a task's process may have
+// ended. Dialling the process again tells.
+func (t *Task) mayRedial() bool {
+	return t.kind == KindTask && !t.client.Pool.IsHTTP() && t.session != nil && t.header.Session != "" && t.lostSession == nil
 }
 
 func (t *Task) joinOwnSession(ctx context.Context) error {

@@ -149,6 +149,7 @@ func (t *Task) record(ctx context.Context, state driver.State) (driver.State, er
 	if err != nil {
 		return driver.State{}, err
 	}
+	t.checkOutput(ctx, state)
 	t.last = state.Explained()
 	return t.last, nil
 }

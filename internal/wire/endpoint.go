@@ -91,7 +91,9 @@ func (e *Endpoint) do(ctx context.Context, x exchange) (*http.Response, error) {
 		case (status == http.StatusUnauthorized || status == http.StatusForbidden) && e.Auth != nil && renewals < maxAuthRetries:
 			renewals++
 			if err := e.Auth.Authorize(ctx, req, resp); err != nil {
-				return nil, authError(err)
+				failure := AsError(authError(err))
+				failure.Challenge = status
+				return nil, failure
 			}
 		default:
 			return nil, refusal

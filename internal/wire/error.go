@@ -37,6 +37,7 @@ type Error struct {
 	Status     int            // the HTTP status, if it was no success
 	Body       string         // the start of a plain-text body
 	Page       bool           // the body was HTML, so probably a proxy's
+	Challenge  int            // the status, 401 or 403, for which no credentials could be obtained
 	RetryAfter time.Duration
 	Unsent     bool // the request did not run, by the evidence in evidence.go
 	Permanent  bool // the same request would fail the same way

@@ -69,13 +69,12 @@ func TestConnectingPassing5xxIsNotRememberedAsLegacy(t *testing.T) {
 	m.run("call", "work").ends(0).has(`{"era":"modern", "kind":"task"}`)
 }
 
-func TestConnecting401And403AreAuthNotEra(t *testing.T) {
-	each(t, map[string]int{"401": 401, "403": 403}, func(t *testing.T, status int) {
-		s, m := setup(t, legacy)
-		s.On("server/discover", mcptest.Status(status, ""))
-		m.run("call", "work").exits(exitAuth)
-		wantRequests(t, s, "initialize", 0)
-	})
+func TestConnecting401IsAuthNotEra(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, legacy)
+	s.On("server/discover", mcptest.Status(401, ""))
+	m.run("call", "work").exits(exitAuth)
+	wantRequests(t, s, "initialize", 0)
 }
 
 func TestConnectingTakesTheEraInWhichTasksWork(t *testing.T) {

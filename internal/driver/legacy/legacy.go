@@ -61,6 +61,10 @@ func SavedQuestion(q session.Question) json.RawMessage {
 
 // Join implements [driver.Driver].
 func (d *Driver) Join(_ context.Context, s *session.Session, moved bool) error {
+	if s != d.session && !d.result.Succeeded() {
+		d.result.Abort()
+		d.result = nil
+	}
 	d.session = s
 	d.saved.Join(s, moved)
 	if moved { // request ids and cursors mean nothing in another session
@@ -81,10 +85,7 @@ func (d *Driver) Get(ctx context.Context, _ bool) (driver.State, error) {
 	knownBefore := len(d.saved.Open)
 	reply, err := d.saved.Read(ctx)
 	if err != nil {
-		if d.resultOutlivesTask(ctx, fault.From(err)) {
-			return d.finish(ctx, driver.State{Status: driver.Completed})
-		}
-		return driver.State{}, err
+		return d.resultWithoutTask(ctx, fault.From(err))
 	}
 	d.questionsLost = false
 	state := reply.State()

@@ -11,8 +11,12 @@ import (
 	"mcptask/internal/session"
 )
 
-// resultTimeout bounds tasks/result once the task has ended.
-const resultTimeout = 2 * time.Minute
+const (
+	// resultTimeout bounds tasks/result once the task has ended.
+	resultTimeout = 2 * time.Minute
+	// lateResultWait is how long an open tasks/result is awaited once a new one has failed.
+	lateResultWait = 5 * time.Second
+)
 
 // openResult leaves tasks/result open, and reports false if too many are.
 func (d *Driver) openResult() bool {
@@ -22,16 +26,21 @@ func (d *Driver) openResult() bool {
 	return d.result != nil
 }
 
-// resultOutlivesTask reports whether the server dropped the task because its
-// result was read: by us, or by an earlier command whose reply a keeper still has.
-func (d *Driver) resultOutlivesTask(ctx context.Context, lookErr *fault.Error) bool {
-	if lookErr.Kind != fault.NotFound || lookErr.Certain {
-		return false
+// resultWithoutTask returns lookErr, unless the server has dropped the task
+// because its result was read: by our open tasks/result, or by an earlier
+// command's, whose reply a keeper still has.
+func (d *Driver) resultWithoutTask(ctx context.Context, lookErr *fault.Error) (driver.State, error) {
+	keeperMayHaveIt := !d.session.Pool().IsHTTP() && !d.saved.InDoubt()
+	if lookErr.Kind != fault.NotFound || (d.result == nil && !keeperMayHaveIt) || (lookErr.Certain && !d.result.Succeeded()) {
+		return driver.State{}, lookErr
 	}
-	if d.result == nil && !d.session.Pool().IsHTTP() && !d.saved.InDoubt() {
-		d.openResult()
+	result, err := d.fetchResult(ctx, 0)
+	state, hasResult := driver.State{Status: driver.Completed}.WithResult(result)
+	if err != nil || !hasResult {
+		return driver.State{}, lookErr
 	}
-	return d.result != nil && d.result.Wait(ctx, time.Second) && d.result.Err == nil
+	d.ended = true
+	return state, nil
 }
 
 // finish adds the result to the state of an ended task.
@@ -45,7 +54,7 @@ func (d *Driver) addResult(ctx context.Context, state driver.State) (driver.Stat
 	if state.Status == driver.Cancelled {
 		return state, nil
 	}
-	result, err := d.fetchResult(ctx)
+	result, err := d.fetchResult(ctx, resultTimeout)
 	if err != nil {
 		e := evidence.OfTask(err)
 		switch {
@@ -66,15 +75,32 @@ func (d *Driver) addResult(ctx context.Context, state driver.State) (driver.Stat
 	return state, nil
 }
 
-func (d *Driver) fetchResult(ctx context.Context) (jsonx.View, error) {
-	if early := d.result; early != nil {
-		d.result = nil
-		if early.Wait(ctx, time.Second) && early.Err == nil {
-			return early.Result, nil
-		}
-		early.Abort()
+// fetchResult takes the reply to the open tasks/result, or to a new one if that
+// is slow. The open one is not given up meanwhile: a server may give a result
+// only once, and may have given it there. The new one gets at least timeout.
+func (d *Driver) fetchResult(ctx context.Context, timeout time.Duration) (jsonx.View, error) {
+	early := d.result
+	d.result = nil
+	defer early.Abort()
+	if early != nil && early.Wait(ctx, time.Second) && early.Err == nil {
+		return early.Result, nil
 	}
 	request := d.session.NewRequest("tasks/result", session.Params{TaskID: d.saved.ID})
-	request.Timeout = max(request.Timeout, resultTimeout)
-	return d.session.Call(ctx, request)
+	request.Timeout = max(request.Timeout, timeout)
+	if early == nil || early.IsDone() && early.Err != nil {
+		return d.session.Call(ctx, request)
+	}
+	callCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		<-early.Done()
+		if early.Err == nil {
+			cancel()
+		}
+	}()
+	result, err := d.session.Call(callCtx, request)
+	if err != nil && early.Wait(ctx, lateResultWait) && early.Err == nil {
+		return early.Result, nil
+	}
+	return result, err
 }
