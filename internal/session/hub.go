@@ -25,11 +25,14 @@ type Inbox struct {
 	subscribed atomic.Bool // the server has promised to push
 	wantsTask  atomic.Bool // it belongs to a call that asked for a task
 
+	watcher atomic.Pointer[Watcher]
+
 	once   sync.Once
 	signal chan struct{}
 
 	// The hub's lock guards the rest.
 	owner       string
+	token       int64
 	arrival     int // its place among all that have joined the hub
 	lastStatus  string
 	lastMessage string
@@ -100,6 +103,7 @@ func isCallOwner(owner string) bool { return strings.HasPrefix(owner, "\x00") }
 type hub struct {
 	mu        sync.Mutex
 	inboxes   map[string]*Inbox
+	byToken   map[int64]*Inbox
 	arrivals  int
 	questions []heldQuestion
 	closed    map[string]bool // the questions that were answered or withdrawn
@@ -117,6 +121,7 @@ func (h *hub) add(owner string, in *Inbox) {
 		in.arrival = h.arrivals
 	}
 	in.owner, h.inboxes[owner] = owner, in
+	h.addToken(in)
 	if h.early[owner] || slices.ContainsFunc(h.questions, func(q heldQuestion) bool { return q.owner == owner || q.owner == "" }) {
 		in.Notify()
 	}
@@ -129,6 +134,7 @@ func (h *hub) remove(in *Inbox) int {
 	if h.inboxes[in.owner] == in {
 		delete(h.inboxes, in.owner)
 	}
+	h.removeToken(in)
 	// With one candidate fewer, a question without an owner may now have one.
 	if slices.ContainsFunc(h.questions, heldQuestion.isNameless) {
 		for _, other := range h.inboxes {
@@ -172,6 +178,9 @@ func (h *hub) status(raw jsonx.View, modern bool) (progress string) {
 		in.lastMessage, progress = message, message
 	}
 	if status+string(task.InputRequests) == in.lastStatus {
+		if progress != "" && status == "working" {
+			in.hear(Report{Kind: StatusReport, Text: progress})
+		}
 		return progress
 	}
 	in.lastStatus = status + string(task.InputRequests)

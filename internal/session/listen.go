@@ -72,6 +72,7 @@ func (s *Session) startListening(cursor string) {
 		defer s.pool.streams.Add(-1)
 		tried := sync.OnceFunc(func() { close(opened) })
 		defer tried()
+		s.listenShared(ctx, tried)
 		for retry := 100 * time.Millisecond; ctx.Err() == nil; retry = min(2*retry, 5*time.Second) {
 			asked, err := s.web.Listen(ctx, &l.cursor, tried)
 			if err != nil && wire.AsError(err).Refused() {

@@ -31,6 +31,9 @@ func (s *Session) examine(ctx context.Context, err error) error {
 	if e.SessionGone {
 		s.pool.retire(s)
 	}
+	if sharer := s.pool.sharer(); e.SessionGone && sharer != nil {
+		sharer.Lost(ctx, s.id, e)
+	}
 	return e
 }
 

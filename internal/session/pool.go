@@ -150,7 +150,7 @@ func (p *Pool) Open(ctx context.Context, key Key) (*Session, error) {
 		if key.ID != "" || stateless {
 			s, err = p.join(ctx, key)
 		} else {
-			s, err = p.negotiate(ctx, key.Era)
+			s, err = p.openNew(ctx, key.Era)
 		}
 		if err != nil {
 			return nil, err
@@ -197,17 +197,22 @@ func (p *Pool) dial(ctx context.Context, process string) (*Session, error) {
 		return s, nil
 	}
 	pipe, name, err := p.options.Dial(ctx, process)
-	if e, ok := errors.AsType[*fault.Error](err); ok {
-		return nil, e
-	}
 	if err != nil {
-		e := fault.From(&wire.Error{Err: err, Unsent: true, Permanent: !wire.IsTemporary(err)})
-		e.SessionGone = errors.Is(err, ErrProcessGone)
-		return nil, e
+		return nil, dialFault(err)
 	}
 	s.id = name
 	s.useStream(pipe)
 	return s, nil
+}
+
+// dialFault is the error of a session that could not be reached, so that nothing was sent in it.
+func dialFault(err error) *fault.Error {
+	if e, ok := errors.AsType[*fault.Error](err); ok {
+		return e
+	}
+	e := fault.From(&wire.Error{Err: err, Unsent: true, Permanent: !wire.IsTemporary(err)})
+	e.SessionGone = errors.Is(err, ErrProcessGone)
+	return e
 }
 
 // Use runs use in the negotiated session. It runs it once more if the server

@@ -23,8 +23,19 @@ func LogLevels() []string {
 // unasked is the union of what a server's requests and notifications carry.
 type unasked struct {
 	Progress, Total, Message, Level, Data jsonx.View
+	ProgressToken                         jsonx.View
 	Notifications                         taskFilter
 	Meta                                  map[string]jsonx.View `json:"_meta"`
+}
+
+// owner is the task that the message names, or else the work on whose stream it came.
+func (p unasked) owner(via *wire.Request) string {
+	var related struct{ TaskID jsonx.View }
+	_ = json.Unmarshal(p.Meta[relatedTask], &related) // most messages name no task
+	if related.TaskID == nil && via != nil {
+		return via.Owner
+	}
+	return related.TaskID.Text()
 }
 
 // receive handles a request or a notification from the server.
@@ -47,12 +58,15 @@ func (s *Session) receive(f wire.Frame, via *wire.Request) {
 	case f.Method == "notifications/subscriptions/acknowledged":
 		s.subscriber.acknowledge(p.Meta[metaPrefix+"subscriptionId"], p.Notifications.TaskIDs)
 	case f.Method == "notifications/progress":
+		token, _ := p.ProgressToken.Number().Int64() // Each of ours is a number.
+		s.hub.report(Report{Kind: ProgressReport, Progress: p.Progress.Number(), Total: p.Total.Number(), Text: p.Message.Text()}, token, p.owner(via))
 		text := p.Progress.Text()
 		if p.Total != nil {
 			text += "/" + p.Total.Text()
 		}
 		options.Notify("", strings.TrimSpace(text+" "+p.Message.Text()))
 	case f.Method == "notifications/message":
+		s.hub.report(Report{Kind: LogReport, Level: p.Level.Text(), Text: p.Data.Text()}, 0, p.owner(via))
 		wanted := slices.Index(LogLevels(), options.LogLevel)
 		if wanted >= 0 && slices.Index(LogLevels(), p.Level.Text()) >= wanted {
 			options.Notify(p.Level.Text(), p.Data.Text())
@@ -62,13 +76,7 @@ func (s *Session) receive(f wire.Frame, via *wire.Request) {
 
 // serve holds a question for its work, and answers any other request at once.
 func (s *Session) serve(f wire.Frame, p unasked, via *wire.Request) {
-	var related struct{ TaskID jsonx.View }
-	_ = json.Unmarshal(p.Meta[relatedTask], &related) // most requests name no task
-	owner := related.TaskID.Text()
-	if owner == "" && via != nil {
-		owner = via.Owner
-	}
-	reply := wire.Frame{ID: f.ID}
+	owner, reply := p.owner(via), wire.Frame{ID: f.ID}
 	switch {
 	case f.Method == "ping":
 		reply.Result = jsonx.View(`{}`)

@@ -14,6 +14,7 @@ import (
 // inSession runs use in the work's session, and once more in a new one if that
 // turns out to be gone.
 func (t *Task) inSession(ctx context.Context, use func() error) error {
+	t.inbox.UseWatcher(ctx)
 	try := func(join func(context.Context) error) error {
 		if err := join(ctx); err != nil {
 			return err

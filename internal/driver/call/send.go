@@ -8,6 +8,7 @@ import (
 	"mcptask/internal/evidence"
 	"mcptask/internal/fault"
 	"mcptask/internal/session"
+	"mcptask/internal/wire"
 )
 
 // handleWait is how long a question that comes before a task's handle waits for it.
@@ -47,7 +48,10 @@ func (d *Driver) sendOnce(ctx context.Context) (driver.State, *fault.Error) {
 		return driver.State{}, fault.From(err)
 	}
 	wantsTask := d.start(ctx, tool)
-	d.waitForReplyOrQuestion(ctx, wantsTask)
+	cancelled := d.waitForReplyOrQuestion(ctx, wantsTask)
+	if cancelled {
+		return d.cancelUnanswered(ctx)
+	}
 	if !d.pending.IsDone() {
 		return d.heldState(), nil
 	}
@@ -99,27 +103,47 @@ func (d *Driver) start(ctx context.Context, tool session.Tool) (wantsTask bool) 
 	request := s.NewCall(tool, params)
 	request.Timeout, request.Owner, request.Leaving = 0, session.CallOwner(request.ID), d.leaving
 	d.call.RequestID = request.ID
+	d.inbox.UseWatcher(ctx).Token.Store(request.ID)
 	s.ReceiveCall(d.inbox, request.ID, wantsTask)
 	s.Listen(ctx, "", true)
 	d.pending = s.Start(request, d.notifyIfHeld)
 	return wantsTask
 }
 
-func (d *Driver) waitForReplyOrQuestion(ctx context.Context, wantsTask bool) {
+// waitForReplyOrQuestion reports true if the call is to be cancelled instead. A
+// call that will bring a handle never is: only that handle can cancel its work.
+func (d *Driver) waitForReplyOrQuestion(ctx context.Context, wantsTask bool) (cancelled bool) {
+	var cancel <-chan struct{}
+	if !wantsTask && !d.idempotent && d.call.Jobs != driver.JobsRequired {
+		cancel = d.inbox.UseWatcher(ctx).Cancel
+	}
 	for {
 		select {
 		case <-d.pending.Done():
-			return
+			return false
 		case <-ctx.Done():
 			d.pending.Abort()
-			return
+			return false
+		case <-cancel:
+			d.pending.Abort()
+			return !d.pending.Succeeded()
 		case <-d.inbox.News():
 		}
-		if wantsTask && d.pending.Wait(ctx, handleWait) {
-			return
-		}
-		if d.collect() > 0 {
-			return
+		if wantsTask && d.pending.Wait(ctx, handleWait) || d.collect() > 0 {
+			return false
 		}
 	}
+}
+
+// cancelUnanswered cancels a call whose reply is no longer awaited. Over modern
+// HTTP, closing its stream has done that. Everywhere else it takes a notification.
+func (d *Driver) cancelUnanswered(ctx context.Context) (driver.State, *fault.Error) {
+	d.call.RequestID = 0
+	hungUp := d.session.Era() == session.Modern && d.session.Pool().IsHTTP()
+	if !hungUp {
+		if err := d.session.Send(ctx, wire.Cancellation(d.pending.Request.RawID())); err != nil {
+			return driver.State{}, fault.New(fault.OutcomeUnknown, "the call could not be cancelled, so it may run on: %v", err)
+		}
+	}
+	return driver.State{Status: driver.Cancelled}, nil
 }
