@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"iter"
 	"strings"
 
 	"mcptask/internal/fault"
@@ -13,53 +14,48 @@ import (
 // Data returns the useful part of a tool's result: its structured content; else the
 // JSON object or array in its single text block; else its text; else nil.
 func Data(result []byte) json.RawMessage {
-	r := readResult(result)
-	texts := r.texts()
-	switch {
-	case r.StructuredContent != nil:
+	r := jsonx.Pick[toolResult](result)
+	if r.StructuredContent != nil {
 		return json.RawMessage(r.StructuredContent)
-	case len(texts) == 0:
+	}
+	var only jsonx.View
+	for text := range r.texts() {
+		if only != nil {
+			joined, _ := jsonx.Marshal(r.text()) // a string always marshals
+			return joined
+		}
+		only = text
+	}
+	if only == nil {
 		return nil
-	case len(texts) > 1:
-		joined, _ := jsonx.Marshal(r.text()) // a string always marshals
-		return joined
 	}
 	// Unquoting copies the text, so first see whether it can be JSON at all.
-	if start := bytes.TrimLeft(texts[0][1:], ` \nrt`); bytes.IndexAny(start[:1], "{[") == 0 {
-		if inner := bytes.TrimSpace([]byte(texts[0].Text())); json.Valid(inner) {
+	if start := bytes.TrimLeft(only[1:], ` \nrt`); bytes.IndexAny(start[:1], "{[") == 0 {
+		if inner := bytes.TrimSpace(only.Unquoted()); jsonx.Check(inner) == nil {
 			return inner
 		}
 	}
-	return json.RawMessage(texts[0])
+	return json.RawMessage(only)
 }
 
 // toolResult is what we read of a CallToolResult.
-type toolResult struct {
-	ResultType        jsonx.View
-	Content           []struct{ Type, Text jsonx.View }
-	StructuredContent jsonx.View
-	IsError           jsonx.View
-}
+type toolResult struct{ ResultType, Content, StructuredContent, IsError jsonx.View }
 
-func readResult(raw []byte) toolResult {
-	var r toolResult
-	_ = json.Unmarshal(raw, &r) // a field of the wrong type is left out, and the rest are read
-	return r
-}
-
-func (r toolResult) texts() []jsonx.View {
-	var texts []jsonx.View
-	for _, block := range r.Content {
-		if block.Type.Text() == "text" && bytes.HasPrefix(block.Text, []byte(`"`)) {
-			texts = append(texts, block.Text)
+// texts yields the strings of the text blocks.
+func (r toolResult) texts() iter.Seq[jsonx.View] {
+	return func(yield func(jsonx.View) bool) {
+		for element := range jsonx.Elements(r.Content) {
+			block := jsonx.Pick[struct{ Type, Text jsonx.View }](element)
+			if bytes.HasPrefix(block.Text, []byte(`"`)) && block.Type.Text() == "text" && !yield(block.Text) {
+				return
+			}
 		}
 	}
-	return texts
 }
 
 func (r toolResult) text() string {
 	var lines []string
-	for _, text := range r.texts() {
+	for text := range r.texts() {
 		lines = append(lines, text.Text())
 	}
 	return strings.Join(lines, "\n")
@@ -72,7 +68,7 @@ func (r toolResult) isComplete() bool {
 // WithResult adds a tool's result to the state of ended work. It reports
 // false for anything that cannot be taken as a final result.
 func (s State) WithResult(raw []byte) (State, bool) {
-	r := readResult(raw)
+	r := jsonx.Pick[toolResult](raw)
 	if !jsonx.IsObject(raw) || !r.isComplete() {
 		return s, false
 	}
@@ -91,4 +87,4 @@ func errorMessage(text string) string {
 }
 
 // IsResult reports whether raw is a tool's final result, and not a task or a question.
-func IsResult(raw []byte) bool { return jsonx.IsObject(raw) && readResult(raw).isComplete() }
+func IsResult(raw []byte) bool { return jsonx.IsObject(raw) && jsonx.Pick[toolResult](raw).isComplete() }

@@ -19,11 +19,7 @@ type TaskReply struct {
 }
 
 // ReadTask reads a task. What is no object gives one without fields.
-func ReadTask(raw []byte) TaskReply {
-	var t TaskReply
-	_ = json.Unmarshal(raw, &t)
-	return t
-}
+func ReadTask(raw []byte) TaskReply { return jsonx.Pick[TaskReply](raw) }
 
 // State leaves out the result, which each era delivers in its own way.
 func (t TaskReply) State() State {

@@ -84,18 +84,24 @@ func (v View) Text() string {
 	if len(quoted) < 2 || quoted[0] != '"' {
 		return string(v)
 	}
-	if inner := quoted[1 : len(quoted)-1]; bytes.IndexByte(inner, '\\') < 0 && utf8.Valid(inner) {
-		return string(inner)
+	text := View(quoted).Unquoted()
+	return unsafe.String(unsafe.SliceData(text), len(text)) // Nothing else has text, so it need not be copied.
+}
+
+// Unquoted returns a new copy of the value of a JSON string.
+func (v View) Unquoted() []byte {
+	if inner := v[1 : len(v)-1]; bytes.IndexByte(inner, '\\') < 0 && utf8.Valid(inner) {
+		return bytes.Clone(inner)
 	}
 	// The only error in valid JSON is bad UTF-8, which is replaced.
-	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(quoted)), quoted)
-	return unsafe.String(unsafe.SliceData(text), len(text)) // Nothing else has text, so it need not be copied.
+	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(v)), v)
+	return text
 }
 
 // Number returns a number as it was written, and "" for any other value.
 func (v View) Number() json.Number {
 	var n json.Number
-	if json.Unmarshal(v, &n) != nil {
+	if len(v) == 0 || json.Unmarshal(v, &n) != nil {
 		return ""
 	}
 	return n

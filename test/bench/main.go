@@ -1,10 +1,10 @@
 //go:build unix
 
 // Bench measures a release build of mcptask beside curl and the MCP Inspector's
-// command line, against one server that it starts on loopback. It needs curl,
+// command line, against one server that it starts on loopback. It needs curl, jq,
 // and Node 22 for the Inspector, which it installs with npm.
 //
-//	go run ./test/bench [call push wait journal batch big]
+//	go run ./test/bench [call sdk push batch big large save wait journal]
 package main
 
 import (
@@ -46,7 +46,11 @@ func run(wanted []string) (missed bool) {
 	for _, part := range []struct {
 		name    string
 		measure func()
-	}{{"call", b.call}, {"push", b.push}, {"batch", b.batch}, {"big", b.big}, {"wait", b.wait}, {"journal", b.journal}} {
+	}{
+		{"call", b.call}, {"sdk", b.sdk}, {"push", b.push}, {"batch", b.batch},
+		{"big", b.big}, {"large", b.large}, {"save", b.save},
+		{"wait", b.wait}, {"journal", b.journal},
+	} {
 		if len(wanted) == 0 || slices.Contains(wanted, part.name) {
 			part.measure()
 		}
@@ -74,7 +78,7 @@ func (b *bench) report(what string, got float64, relation string, limit float64,
 	if !met {
 		verdict, b.missed = "MISSED", true
 	}
-	fmt.Printf("%-46s %8.2f %s %-4g %-6s %s\n", what, got, relation, limit, verdict, detail)
+	fmt.Printf("%-54s %8.2f %s %-4g %-6s %s\n", what, got, relation, limit, verdict, detail)
 }
 
 func must[T any](value T, err error) T {

@@ -31,6 +31,8 @@ type server struct {
 	*httptest.Server
 	demo *demo.Server
 	seen sync.Map
+	// callResult, if set, holds the members of every call's result.
+	callResult atomic.Pointer[[]byte]
 
 	requests, open, mostOpen atomic.Int64
 }
@@ -54,13 +56,20 @@ func startServer() *server {
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.requests.Add(1)
 	id := r.Header.Get("Mcp-Name")
-	if !strings.HasPrefix(id, madeUp) && id != bigText && id != bigRows {
+	result := s.callResult.Load()
+	if result == nil && !strings.HasPrefix(id, madeUp) && id != bigText && id != bigRows {
 		s.demo.ServeHTTP(w, r)
 		return
 	}
 	var request struct{ ID json.RawMessage }
 	_ = json.Unmarshal(must(io.ReadAll(r.Body)), &request) // with no id, the client fails
 	w.Header().Set("Content-Type", "application/json")
+	if result != nil {
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"resultType":"complete",`, request.ID)
+		_, _ = w.Write(*result)
+		fmt.Fprint(w, "}}")
+		return
+	}
 	fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"resultType":"complete","taskId":%q,"ttlMs":3600000,"pollIntervalMs":1000,`+
 		`"createdAt":"2026-01-01T00:00:00Z","lastUpdatedAt":"2026-01-01T00:00:00Z",%s}}`, request.ID, id, s.state(id))
 }

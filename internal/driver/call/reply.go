@@ -27,8 +27,7 @@ func (d *Driver) readRefusal(e *fault.Error) driver.State {
 
 // readResult returns the state of a call that the server answered without an error.
 func (d *Driver) readResult(result jsonx.View) driver.State {
-	var reply struct{ ResultType, Task, TaskID, Content, InputRequests, RequestState jsonx.View }
-	_ = json.Unmarshal(result, &reply) // what is no object is refused below
+	reply := jsonx.Pick[struct{ ResultType, Task, TaskID, Content, InputRequests, RequestState jsonx.View }](result)
 	resultType := reply.ResultType.Text()
 	switch {
 	case resultType == "input_required":
