@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"mcptask/internal/child"
-	"mcptask/internal/driver/job"
 	"mcptask/internal/secret"
 	"mcptask/internal/session"
 	"mcptask/internal/task"
@@ -53,7 +52,7 @@ func New(server Server, o Options) *Client {
 		}
 	}
 	pool := session.NewPool(options)
-	return &Client{pool: pool, tasks: &task.Client{Pool: pool, Jobs: job.NewService(o.Profile)}}
+	return &Client{pool: pool, tasks: task.NewClient(pool, o.Profile)}
 }
 
 func (s Server) start(_ context.Context, session string) (io.ReadWriteCloser, string, error) {
@@ -124,7 +123,8 @@ func (c *Client) Info(ctx context.Context) (info Info, offers Kind, _ error) {
 
 // JobProfile returns the profile that drives the server's jobs, as JSON that
 // [Options.Profile] takes. Inference does better if it is told the tool that
-// creates them.
+// creates them. If it cannot choose a poll tool, the error's Data is a JSON
+// string: the text of a profile to fill in.
 func (c *Client) JobProfile(ctx context.Context, createTool string) (encoded json.RawMessage, _ error) {
 	return inSession(ctx, c, func(s *session.Session) (json.RawMessage, error) { return c.tasks.Jobs.Profile(ctx, s, createTool) })
 }

@@ -70,6 +70,7 @@ type ToolCall struct {
 	TTLMs     int64           `json:"ttlMs,omitempty"`
 	Jobs      JobMode         `json:"jobs,omitempty"`
 	NoTask    bool            `json:"noTask,omitempty"`
+	Before    json.RawMessage `json:"before,omitempty"` // what a job's profile kept of its read before the call
 }
 
 // AsksForTask reports whether the call asks a legacy server for a task.

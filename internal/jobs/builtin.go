@@ -1,13 +1,15 @@
 package jobs
 
 import (
-	"cmp"
 	"embed"
+	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 	"sync"
+
+	"mcptask/internal/jobs/profile"
+	"mcptask/internal/jobs/tools"
 )
 
 // inferOnly names the profile that turns the built-in ones off.
@@ -16,47 +18,58 @@ const inferOnly = "infer"
 //go:embed profiles/*.json
 var profileFiles embed.FS
 
-// builtins are decoded but not compiled: most servers match none of them.
-var builtins = sync.OnceValue(func() []*Profile {
-	profiles := []*Profile{{Name: inferOnly, builtin: true}}
-	err := fs.WalkDir(profileFiles, "profiles", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := profileFiles.ReadFile(path)
+// builtins are decoded but not compiled, since most servers match none of them.
+var builtins = sync.OnceValue(func() []*profile.Profile {
+	all := []*profile.Profile{{Name: inferOnly}}
+	entries, _ := profileFiles.ReadDir("profiles") // The files are part of the program.
+	for _, entry := range entries {
+		data, _ := profileFiles.ReadFile("profiles/" + entry.Name())
+		p, err := profile.Decode(data)
 		if err != nil {
-			return err
+			panic(fmt.Errorf("%s: %w", entry.Name(), err))
 		}
-		p, err := decodeProfile(data)
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		p.builtin = true
-		profiles = append(profiles, p)
-		return nil
-	})
-	if err != nil {
-		panic(err) // the files are part of the program
+		all = append(all, p)
 	}
-	return profiles
+	return all
 })
 
-// Builtin returns a built-in profile. The one named "infer" means inference only.
-func Builtin(name string) (*Profile, bool) {
+// A Profile is one that the user chose, by its name or by its text.
+type Profile struct {
+	*profile.Profile
+	builtin bool
+}
+
+// ReadProfile returns the built-in profile of that name, or parses the text. It returns nil for "".
+func ReadProfile(nameOrText string) (*Profile, error) {
+	if nameOrText == "" {
+		return nil, nil
+	}
+	if p := builtin(nameOrText); p != nil {
+		return &Profile{p, true}, nil
+	}
+	if !strings.ContainsAny(nameOrText, "{[\n") {
+		return nil, errors.New("the built-in profiles are " + strings.Join(BuiltinNames(), ", "))
+	}
+	p, err := profile.Parse([]byte(nameOrText))
+	if err != nil {
+		return nil, err
+	}
+	return &Profile{p, false}, nil
+}
+
+// builtin returns a built-in profile or one of its kinds, such as gitlab/job, or nil.
+func builtin(name string) *profile.Profile {
 	for _, p := range builtins() {
-		if p.Name == name {
-			return p, true
-		}
-		for _, kind := range p.kinds() {
-			if kind.Name == name {
-				return kind, true
+		for _, candidate := range append(p.Expand(), p) {
+			if candidate.Name == name {
+				return candidate
 			}
 		}
 	}
-	return nil, false
+	return nil
 }
 
-// BuiltinNames returns the names that [Builtin] knows, sorted.
+// BuiltinNames returns the names of the built-in profiles, sorted. The one named "infer" means inference only.
 func BuiltinNames() []string {
 	var names []string
 	for _, p := range builtins() {
@@ -66,11 +79,11 @@ func BuiltinNames() []string {
 	return names
 }
 
-// matches reports whether the tools are those of the server that p was written for.
-func (p *Profile) matches(c *catalog) bool {
+// recognises reports whether the tools are those of the server that p was written for.
+func recognises(p *profile.Profile, c *tools.Catalog) bool {
 	for name, args := range p.Match {
 		name, optional := strings.CutSuffix(name, "?")
-		if t := c.find(name); t == nil && !optional || t != nil && !t.takes(args) {
+		if t := c.Find(name); t == nil && !optional || t != nil && !takes(t, args) {
 			return false
 		}
 	}
@@ -79,30 +92,30 @@ func (p *Profile) matches(c *catalog) bool {
 
 // takes reports whether each named argument can be one string or number. A name
 // that ends in "*" can be anything. A schema that names no arguments takes any.
-func (t *tool) takes(args []string) bool {
-	return len(t.params) == 0 || !slices.ContainsFunc(args, func(name string) bool {
+func takes(t *tools.Tool, args []string) bool {
+	return len(t.Params) == 0 || !slices.ContainsFunc(args, func(name string) bool {
 		name, anything := strings.CutSuffix(name, "*")
-		p, ok := t.param(name)
-		return !ok || p.name != name || !anything && !p.single()
+		p, ok := t.Param(name)
+		return !ok || p.Name != name || !anything && !p.IsScalar()
 	})
 }
 
-// within returns a built-in profile less the tools that this server does not expose.
-func (p *Profile) within(c *catalog) *Profile {
+// withoutMissingTools returns a built-in profile less the steps whose tools this server does not expose.
+func withoutMissingTools(p *profile.Profile, c *tools.Catalog) *profile.Profile {
 	q := *p
 	q.Match = nil
-	for _, s := range []**step{&q.Status, &q.Wait, &q.Result, &q.Cancel, &q.Events, &q.Details} {
+	for _, s := range []**profile.Step{&q.Status, &q.Wait, &q.Result, &q.Cancel, &q.Events, &q.Details} {
 		for alt := *s; alt != nil; alt = alt.Else {
-			if c.find(alt.Tool) == nil {
+			if c.Find(alt.Tool) == nil {
 				*s = nil
 			}
 		}
 	}
-	if q.List != nil && c.find(q.List.Tool) == nil {
+	if q.List != nil && c.Find(q.List.Tool) == nil {
 		q.List = nil
 	}
-	if q.Status == nil && q.Wait == nil && cmp.Or(p.Status, p.Wait) != nil {
-		return p // whole, so that the check against the tools names what is missing
+	if q.FirstPoll() == nil && p.FirstPoll() != nil {
+		return p // The check against the tools will name what is missing.
 	}
 	return &q
 }

@@ -94,8 +94,7 @@ func TestBuiltins(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			p, _ := Builtin(name)
-			if _, err := Parse(marshal(p)); err != nil {
+			if _, err := ReadProfile(string(marshal(builtin(name)))); err != nil {
 				t.Fatal(err)
 			}
 			tt, scripted := tests[name]
@@ -124,11 +123,11 @@ func TestSumeIsRecognised(t *testing.T) {
 		"make() jobs_wait(job_ids*:array) jobs_result(job_id*)":    false,
 		"make() jobs_wait(job_id*:array)":                          false,
 	} {
-		if plan, _ := newServer(t, tools, "").Plan(toolList(tools)[0].Name, false); (plan != nil) != want {
+		if plan, _ := newServer(t, tools, "").Plan(toolList(tools)[0].Name, nil, false); (plan != nil) != want {
 			t.Errorf("%s: recognised = %v", tools, !want)
 		}
 	}
-	if plan, _ := newServer(t, sumeTools, inferOnly).Plan("avatars_create", false); plan != nil {
+	if plan, _ := newServer(t, sumeTools, inferOnly).Plan("avatars_create", nil, false); plan != nil {
 		t.Error("recognised with the built-in profiles off")
 	}
 }
@@ -144,8 +143,8 @@ func TestSumeCreateReplies(t *testing.T) {
 		{"jobs_status", `{"data":{"job_id":"x1","status":"IN_QUEUE"}}`, ""},
 	} {
 		id := ""
-		if plan, _ := newServer(t, sumeTools, "").Plan(tt.tool, false); plan != nil {
-			j, _, err := plan.Start(nil, result(tt.reply), false)
+		if plan, _ := newServer(t, sumeTools, "").Plan(tt.tool, nil, false); plan != nil {
+			j, _, err := plan.Start(t.Context(), Created{Reply: result(tt.reply)})
 			if err != nil {
 				t.Errorf("%s: %v", tt.reply, err)
 			} else if j != nil {
@@ -197,7 +196,7 @@ func TestSumeOtherTools(t *testing.T) {
 	}
 
 	server = &script{replies: []string{`!{"error":{"message":"slow down","retryable":true,"retry_after_seconds":7}}`}}
-	refused, _ := errors.AsType[*Refused](j.Cancel(ctx, server.call))
+	refused, _ := errors.AsType[*Fault](j.Cancel(ctx, server.call))
 	if refused == nil || refused.Message != "slow down" || refused.RetryAfter != 7*time.Second {
 		t.Errorf("refused = %+v", refused)
 	}
@@ -210,7 +209,7 @@ func TestListStopsAtARepeatedCursor(t *testing.T) {
 	}}
 	jobs, err := newServer(t, sumeTools, "").List(t.Context(), server.call)
 	var got []string
-	for _, j := range jobs {
+	for _, j := range jobs.Jobs {
 		got = append(got, j.ID+" "+outcome(j.Look, nil))
 	}
 	if !slices.Equal(got, []string{"a completed", "b working", "c failed"}) || !slices.Equal(server.calls, []string{`jobs_list{}`, `jobs_list{"cursor":"c1"}`}) {
@@ -224,8 +223,8 @@ func TestJobsShareAServer(t *testing.T) {
 		var wg sync.WaitGroup
 		for i := range 8 {
 			wg.Go(func() {
-				plan, _ := s.Plan("avatars_create", true)
-				j, _, _ := plan.Start(nil, result(fmt.Sprintf(`{"job_id":"x%d"}`, i)), true)
+				plan, _ := s.Plan("avatars_create", nil, true)
+				j, _, _ := plan.Start(t.Context(), Created{Reply: result(fmt.Sprintf(`{"job_id":"x%d"}`, i)), Expected: true})
 				server := &script{replies: []string{`{"status":"completed"}`}}
 				if got := outcome(j.Look(t.Context(), server.call, true)); got != "completed" {
 					t.Errorf("%s: %s", profile, got)

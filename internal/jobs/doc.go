@@ -1,11 +1,10 @@
 // Package jobs drives servers whose long work is a set of ordinary tools: one
-// creates a job, others report on it.
+// creates a job, and others report on it.
 //
-// A [Profile] names those tools and says how to read their replies. It is given
-// by the user, built in, or inferred from the tool list, and one engine runs all
-// three: where a profile has no expression, general rules apply. The rules would
-// rather give up than be wrong.
+// Only profiles run. A profile is given by the user or built in, and package
+// infer writes whatever it leaves out. Start at [NewServer], then
+// [Server.Plan] before the create call and [Plan.Start] after it.
 //
 // The package does no I/O, sleeping or retrying. It reaches the server only
-// through a [Caller], and never calls the tool that creates the job.
+// through a [Caller], and never makes the call that creates the job.
 package jobs

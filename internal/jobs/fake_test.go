@@ -10,6 +10,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"mcptask/internal/jobs/status"
 )
 
 // toolList reads tools written as name(required*,optional:type), one per word.
@@ -67,12 +69,9 @@ func (s *script) call(_ context.Context, tool string, args json.RawMessage, _ bo
 
 func newServer(t *testing.T, tools, profile string) *Server {
 	t.Helper()
-	given, ok := Builtin(profile)
-	if !ok && profile != "" {
-		var err error
-		if given, err = Parse([]byte(profile)); err != nil {
-			t.Fatal(err)
-		}
+	given, err := ReadProfile(profile)
+	if err != nil {
+		t.Fatal(err)
 	}
 	s, err := NewServer(toolList(tools), given)
 	if err != nil {
@@ -86,18 +85,18 @@ func outcome(look Look, err error) string {
 	if _, ok := errors.AsType[*Unfollowable](err); ok {
 		return "unfollowable"
 	}
-	refused, ok := errors.AsType[*Refused](err)
+	refused, ok := errors.AsType[*Fault](err)
 	switch {
-	case ok && refused.NotFound:
+	case ok && refused.Cause == status.Missing:
 		return "not found"
-	case ok && refused.Auth:
+	case ok && refused.Cause == status.Auth:
 		return "auth"
 	case ok:
 		return "refused"
 	case err != nil:
 		return err.Error()
 	}
-	return []string{"working", "completed", "failed", "cancelled"}[look.Status]
+	return look.Status.String()
 }
 
 // follow looks as a wait would, for ten minutes of a fake clock.
@@ -128,11 +127,11 @@ type flow struct {
 // run follows the job as another process would: on a new Server, from what was saved.
 func (f flow) run(t *testing.T) Look {
 	t.Helper()
-	plan, err := newServer(t, f.tools, f.profile).Plan(toolList(f.tools)[0].Name, true)
+	plan, err := newServer(t, f.tools, f.profile).Plan(toolList(f.tools)[0].Name, json.RawMessage(f.args), true)
 	if plan == nil {
 		t.Fatalf("no plan: %v", err)
 	}
-	j, _, err := plan.Start(json.RawMessage(f.args), result(f.created), true)
+	j, _, err := plan.Start(t.Context(), Created{Args: json.RawMessage(f.args), Reply: result(f.created), Expected: true})
 	if j == nil {
 		t.Fatalf("no job: %v", err)
 	}

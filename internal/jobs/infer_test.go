@@ -4,6 +4,10 @@ import (
 	"encoding/json"
 	"slices"
 	"testing"
+
+	"mcptask/internal/jobs/reply"
+	"mcptask/internal/jobs/tools"
+	"mcptask/internal/jobs/words"
 )
 
 func TestWords(t *testing.T) {
@@ -11,26 +15,26 @@ func TestWords(t *testing.T) {
 		"GetAHORun": {"get", "aho", "run"}, "jobs.wait": {"jobs", "wait"}, "listJobIDs": {"list", "job", "ids"},
 		"text_to_3d": {"text", "to", "3d"}, "Task ID": {"task", "id"},
 	} {
-		if got := words(name); !slices.Equal(got, want) {
+		if got := words.Split(name); !slices.Equal(got, want) {
 			t.Errorf("words(%q) = %q, want %q", name, got, want)
 		}
 	}
 }
 
 func TestRoles(t *testing.T) {
-	for want, specs := range map[role]string{
-		roleStatus:  "get_job_status() export_status() pollTask() research_check()",
-		roleWait:    "wait_for_job() run_wait()",
-		roleGet:     "GetRun() query_video_generation(task_id*) describe_deploy()",
-		roleResult:  "result() build_result()",
-		roleEvents:  "get_run_logs() jobs_events()",
-		roleCancel:  "cancel_query() abort-run()",
-		roleDestroy: "delete_job() get_and_clear_result() cancel_and_remove()",
-		roleOther: "update_status() task_status(status) get_or_create_job() run_query() query(sql*) retry_job() " +
+	for want, specs := range map[tools.Role]string{
+		tools.Status:  "get_job_status() export_status() pollTask() research_check()",
+		tools.Wait:    "wait_for_job() run_wait()",
+		tools.Get:     "GetRun() query_video_generation(task_id*) describe_deploy()",
+		tools.Result:  "result() build_result()",
+		tools.Events:  "get_run_logs() jobs_events()",
+		tools.Cancel:  "cancel_query() abort-run()",
+		tools.Destroy: "delete_job() get_and_clear_result() cancel_and_remove()",
+		tools.Other: "update_status() task_status(status) get_or_create_job() run_query() query(sql*) retry_job() " +
 			"download_result() create_and_wait() stop_all_jobs() frobnicate()",
 	} {
 		for _, tool := range toolList(specs) {
-			if got := readTool(tool).role(); got != want {
+			if got := tools.Read(tool).Role(); got != want {
 				t.Errorf("%s has role %d, want %d", tool.Name, got, want)
 			}
 		}
@@ -56,7 +60,7 @@ func TestAnnotations(t *testing.T) {
 		tools[0].Annotations = json.RawMessage(tt.onCreate)
 		tools[1].Annotations, tools[1].Description = json.RawMessage(tt.onPoll), tt.description
 		s, _ := NewServer(tools, nil)
-		if _, err := s.Plan("submit", true); (err == nil) != tt.want || s.HasJobs() != tt.want {
+		if _, err := s.Plan("submit", nil, true); (err == nil) != tt.want || s.HasJobs() != tt.want {
 			t.Errorf("%+v: Plan: %v, HasJobs = %v", tt, err, s.HasJobs())
 		}
 	}
@@ -166,7 +170,7 @@ func TestPlan(t *testing.T) {
 		{"list_jobs() get_job_status(job_id*)", "no job"},
 		{"submit(async_mode:boolean,wait:boolean,loud:boolean) get_job(job_id*)", `{"async_mode":true,"wait":false}`},
 	} {
-		plan, err := newServer(t, tt.tools, "").Plan(toolList(tt.tools)[0].Name, true)
+		plan, err := newServer(t, tt.tools, "").Plan(toolList(tt.tools)[0].Name, nil, true)
 		got := "no job"
 		if err != nil {
 			got = outcome(Look{}, err)
@@ -177,7 +181,7 @@ func TestPlan(t *testing.T) {
 			t.Errorf("%s: %s, want %s", tt.tools, got, tt.want)
 		}
 	}
-	if plan, err := newServer(t, pollTools, "").Plan("submit_job", false); plan != nil || err != nil {
+	if plan, err := newServer(t, pollTools, "").Plan("submit_job", nil, false); plan != nil || err != nil {
 		t.Errorf("inferred unasked: %v, %v", plan, err)
 	}
 }
@@ -212,12 +216,12 @@ func TestStart(t *testing.T) {
 		{two, "", `{"id":"x1"}`, "unfollowable", "unfollowable"},
 		{named, `{"job_name":"ci"}`, `{"job_name":"ci","status":"queued"}`, "unfollowable", "unfollowable"},
 	} {
-		plan, err := newServer(t, tt.tools, "").Plan(toolList(tt.tools)[0].Name, true)
+		plan, err := newServer(t, tt.tools, "").Plan(toolList(tt.tools)[0].Name, nil, true)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for strict, want := range map[bool]string{true: tt.strict, false: tt.lax} {
-			j, look, err := plan.Start(json.RawMessage(tt.args), result(tt.reply), strict)
+			j, look, err := plan.Start(t.Context(), Created{Args: json.RawMessage(tt.args), Reply: result(tt.reply), Expected: strict})
 			got := outcome(look, err)
 			if j == nil && err == nil {
 				got = "plain"
@@ -240,8 +244,8 @@ func TestStartWithNothingToPoll(t *testing.T) {
 		{"create_order", `{"order_id":"o1","status":"pending"}`, false},
 		{"start_timer", "Started.", false},
 	} {
-		plan, _ := newServer(t, tt.tool+"()", "").Plan(tt.tool, true)
-		if j, _, err := plan.Start(nil, result(tt.reply), false); j != nil || (err != nil) != tt.open || len(plan.Defaults()) > 0 {
+		plan, _ := newServer(t, tt.tool+"()", "").Plan(tt.tool, nil, true)
+		if j, _, err := plan.Start(t.Context(), Created{Reply: result(tt.reply)}); j != nil || (err != nil) != tt.open || len(plan.Defaults()) > 0 {
 			t.Errorf("%s answers %s: job %v, error %v", tt.tool, tt.reply, j, err)
 		}
 	}
@@ -283,14 +287,14 @@ func TestInferredCancel(t *testing.T) {
 }
 
 func TestArtifacts(t *testing.T) {
-	for reply, want := range map[string][]Artifact{
+	for text, want := range map[string][]Artifact{
 		`{"images":[{"url":"https://f.test/a","file_name":"a.png","file_size":3}]}`:                                                {{URL: "https://f.test/a", Name: "a.png", Size: 3}},
 		`{"output":["https://f.test/a","https://f.test/a","file:///etc/hosts"]}`:                                                   {{URL: "https://f.test/a"}},
 		`{"input":{"image_url":"https://f.test/in.png"},"status_url":"https://f.test/s","citations":[{"url":"https://f.test/c"}]}`: nil,
 		"Docs: https://f.test/help\nVideo URL: https://f.test/v.mp4.":                                                              {{URL: "https://f.test/v.mp4"}},
 	} {
-		if got := findArtifacts(readReply(result(reply))); !slices.Equal(got, want) {
-			t.Errorf("%s: %v, want %v", reply, got, want)
+		if got := reply.Read(result(text)).Artifacts(); !slices.Equal(got, want) {
+			t.Errorf("%s: %v, want %v", text, got, want)
 		}
 	}
 }

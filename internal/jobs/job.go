@@ -6,56 +6,72 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"maps"
-	"sync"
+	"time"
+
+	"mcptask/internal/jobs/profile"
+	"mcptask/internal/jobs/reply"
+	"mcptask/internal/jobs/status"
+	"mcptask/internal/jobs/tools"
 )
 
-const idempotencyKey = "idempotency_key"
-
-// A Job is one piece of work on a server. It is safe for concurrent use.
+// A Job is one piece of work on a server. Use it from one goroutine at a time.
 type Job struct {
-	id     string
-	driver *driver
+	id   string
+	kind *kind
+	learned
 
-	mu    sync.Mutex
-	kept  map[string]any // $kept; replaced, never changed
-	voice voice
-	ran   bool // seen at work, so "ready" no longer means ready to start
-	doubt *doubt
+	streak     streak
+	sawOtherID bool // a poll was answered with another job
+}
+
+// A streak is an unclear answer that has come several times running.
+type streak struct {
+	answer string
+	looks  int
+	since  time.Time
+}
+
+// repeats notes an unclear answer, and reports whether it has now come that many times and for that long.
+func (s *streak) repeats(answer string, looks int, span time.Duration) bool {
+	if s.answer != answer {
+		*s = streak{answer: answer, since: time.Now()}
+	}
+	s.looks++
+	return s.looks >= looks && time.Since(s.since) >= span
 }
 
 // ID returns the server's id for the job.
 func (j *Job) ID() string { return j.id }
 
-func (j *Job) vars() vars {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return vars{id: j.id, kept: j.kept}
-}
+func (j *Job) vars() profile.Vars { return profile.Vars{ID: j.id, Kept: j.Kept} }
 
-// Cancel asks the server to stop the job. It returns [*Refused] if the tool
+// Cancel asks the server to stop the job. It returns [*Fault] if the tool
 // answers with an error, as it may for a job that has ended.
 func (j *Job) Cancel(ctx context.Context, call Caller) error {
-	t, args, err := j.prepare(ctx, "cancel", j.driver.Cancel, nil)
+	req, err := j.kind.request(ctx, "cancel", j.kind.Cancel, nil, j.vars())
 	if err != nil {
 		return err
 	}
-	if t == nil {
+	if req == nil || j.sawOtherID {
 		return unfollowable(nil, `the server has no tool that safely cancels this job; name one under "cancel" in a profile`)
 	}
-	if p, ok := t.param(idempotencyKey); ok && args[p.name] == nil {
+	if p, ok := req.tool.Param(tools.IdempotencyKey); ok && req.args[p.Name] == nil {
 		sum := sha256.Sum256([]byte(j.id))
-		args[p.name] = "mcptask-cancel-" + hex.EncodeToString(sum[:16])
+		req.args[p.Name] = "mcptask-cancel-" + hex.EncodeToString(sum[:16])
 	}
-	r, err := send(ctx, call, "cancel", t, args, false)
-	if err == nil && r.isError {
-		return refusal(r)
+	r, err := req.send(ctx, call, false)
+	if err != nil {
+		return err
 	}
-	return err
+	if fault := j.kind.failure(ctx, r, j.vars()); fault != nil {
+		return fault
+	}
+	return nil
 }
 
 // Events returns the CallToolResult of the tool for the job's events or logs.
 func (j *Job) Events(ctx context.Context, call Caller) (json.RawMessage, error) {
-	raw, err := j.fetch(ctx, call, "events", j.driver.Events)
+	raw, err := j.fetch(ctx, call, "events", j.kind.Events)
 	if raw == nil && err == nil {
 		return nil, unfollowable(nil, `the server has no tool for this job's events; name one under "events" in a profile`)
 	}
@@ -64,107 +80,47 @@ func (j *Job) Events(ctx context.Context, call Caller) (json.RawMessage, error) 
 
 // Details returns the CallToolResult of the tool that describes the job, or nil if there is none.
 func (j *Job) Details(ctx context.Context, call Caller) (json.RawMessage, error) {
-	return j.fetch(ctx, call, "details", j.driver.Details)
+	return j.fetch(ctx, call, "details", j.kind.Details)
 }
 
-func (j *Job) fetch(ctx context.Context, call Caller, path string, s *step) (json.RawMessage, error) {
-	t, args, err := j.prepare(ctx, path, s, nil)
-	if t == nil {
+func (j *Job) fetch(ctx context.Context, call Caller, path string, s *profile.Step) (json.RawMessage, error) {
+	req, err := j.kind.request(ctx, path, s, nil, j.vars())
+	if req == nil {
 		return nil, err
 	}
-	r, err := send(ctx, call, path, t, args, false)
+	r, err := req.send(ctx, call, false)
 	if err != nil {
 		return nil, err
 	}
-	// Any other error is the tool's answer, and asking again would not change it.
-	if r.isError {
-		if err := refusal(r); err.Auth || err.NotFound || r.passing() {
-			return nil, err
-		}
+	// A refusal is the tool's answer, and asking again would not change it.
+	if fault := j.kind.failure(ctx, r, j.vars()); fault != nil && fault.Cause != status.Refused {
+		return nil, fault
 	}
-	return r.raw, nil
+	return r.Raw, nil
 }
 
-// prepare chooses among a step's alternatives and works out the arguments.
-// The tool is nil if none applies.
-func (j *Job) prepare(ctx context.Context, path string, s *step, latest *reply) (*tool, map[string]any, error) {
+// Fault returns what the profile's "error" makes of a JSON-RPC error about the job, or nil.
+func (j *Job) Fault(message string) *Fault {
+	return j.kind.fault(context.Background(), errorReply(message), j.vars())
+}
+
+// keep adds to $kept from a reply. The arguments are the create call's, and nil for a later reply.
+func (j *Job) keep(ctx context.Context, e *profile.Expr, r *reply.Reply, args map[string]any) error {
 	v := j.vars()
-	for ; s != nil; s, path = s.Else, path+".else" {
-		if s.When.given() {
-			holds, err := s.When.value(ctx, latest.input(), v)
-			if err != nil {
-				return nil, nil, badField(ctx, latest, path+".when", err)
-			}
-			if holds == nil || holds == false {
-				continue
-			}
-		}
-		t := j.driver.tools.find(s.Tool)
-		args, err := evalArguments(ctx, s.Arguments, t, latest.input(), v)
-		if err != nil {
-			return nil, nil, badField(ctx, latest, path+".arguments", err)
-		}
-		return t, args, nil
-	}
-	return nil, nil, nil
-}
-
-func send(ctx context.Context, call Caller, path string, t *tool, args map[string]any, slow bool) (*reply, error) {
-	encoded, err := encodeArguments(t, args)
-	if err != nil {
-		return nil, unfollowable(nil, "%v; give it under \"%s.arguments\" in a profile", err, path)
-	}
-	raw, err := call(ctx, t.Name, encoded, slow)
-	if err != nil {
-		return nil, err
-	}
-	return readReply(raw), nil
-}
-
-// badField blames a profile's expression, unless it was only cut short by the caller.
-func badField(ctx context.Context, r *reply, path string, err error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return unfollowable(r, "the profile's %q fails: %s", path, clip(err.Error()))
-}
-
-// keep adds to $kept from a reply; args are the create call's, and nil for a later reply.
-func (j *Job) keep(ctx context.Context, r *reply, args map[string]any) error {
-	if !j.driver.Keep.given() {
-		return nil
-	}
-	v := j.vars()
-	v.args = args
-	out, err := j.driver.Keep.value(ctx, r.input(), v)
-	if object, ok := out.(map[string]any); ok {
-		j.remember(object)
-	}
+	v.Args = args
+	out, err := e.Value(ctx, r.Input(), v)
+	object, _ := out.(map[string]any)
+	j.remember(object)
 	return err
 }
 
 func (j *Job) remember(values map[string]any) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
 	kept := map[string]any{}
-	maps.Copy(kept, j.kept)
+	maps.Copy(kept, j.Kept)
 	for name, v := range values {
 		if v != nil {
 			kept[name] = v
 		}
 	}
-	if len(kept) > 0 {
-		j.kept = kept
-	}
-}
-
-// learn notes a reply that shows the job unfinished.
-func (j *Job) learn(got reading) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if got.atTop && !callWord(got.word) && !j.driver.State.given() {
-		j.voice = ofJob
-	}
-	j.ran = j.ran || !j.driver.State.given() && wordSet(" running processing building progress ").hasAny(words(got.word))
-	j.doubt = nil
+	j.Kept = kept
 }

@@ -5,6 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"mcptask/internal/jobs/infer"
+	"mcptask/internal/jobs/reply"
+	"mcptask/internal/jobs/status"
 )
 
 // Status is how a job stands.
@@ -18,6 +22,11 @@ const (
 	Cancelled
 )
 
+func (s Status) String() string { return []string{"working", "completed", "failed", "cancelled"}[s] }
+
+// An Artifact is a file that a job made.
+type Artifact = reply.Artifact
+
 // A Look is a job's state at one moment.
 type Look struct {
 	Status    Status
@@ -28,164 +37,226 @@ type Look struct {
 	Artifacts []Artifact
 }
 
+const (
+	// A status that we do not know may be a stage or an ending. A stage gives way to another.
+	unknownLooks = 10
+	unknownTime  = time.Minute
+
+	// An error that may be the request's counts once it has stayed this long,
+	// and much longer where it sounds like an outage.
+	errorLooks = 4
+	errorTime  = 2 * time.Second
+	outageTime = 2 * time.Minute
+)
+
+// A poll is one call of the status or the wait tool, with what its reply says.
+type poll struct {
+	*request
+	reply *reply.Reply
+	status.Reading
+}
+
 // Look asks about the job once, and fetches the result if it is done. With block
 // it prefers a tool that waits for one slice. Not done is never an error.
 func (j *Job) Look(ctx context.Context, call Caller, block bool) (Look, error) {
-	d := j.driver
-	waits := d.Status == nil || block && d.Wait != nil
+	k := j.kind
+	waits := k.Status == nil || block && k.Wait != nil
 	began := time.Now()
-	r, got, err := j.ask(ctx, call, waits, waits && block)
+	p, err := j.poll(ctx, call, waits, waits && block)
+	switch {
+	case err != nil, !waits:
+	case k.Status != nil && (p.Meaning == status.TimedOut || p.Meaning == status.None):
+		p, err = j.poll(ctx, call, false, false) // It knows whether the job ran out of time or only the slice.
+	case p.Meaning == status.TimedOut && time.Since(began) >= time.Second/2:
+		p.Meaning = status.Working
+	case p.Meaning == status.TimedOut:
+		p.Meaning = status.Unknown // What times out again and again without waiting may be the job.
+	}
 	if err != nil {
 		return Look{}, err
 	}
-	if waits && (got.meaning == expired || got.meaning == silent && !r.isError) {
-		if d.Status != nil { // it knows whether the job ran out of time or only the slice
-			if r, got, err = j.ask(ctx, call, false, false); err != nil {
-				return Look{}, err
-			}
-		} else if got.meaning == expired {
-			got.meaning = unknown // what times out again and again without waiting is the job
-			if time.Since(began) >= time.Second/2 {
-				got.meaning = unfinished
-			}
-		}
-	}
-	return j.conclude(ctx, call, r, got)
+	return j.conclude(ctx, call, p)
 }
 
-// ask calls the wait or the status tool and reads its reply.
-func (j *Job) ask(ctx context.Context, call Caller, waits, block bool) (*reply, reading, error) {
-	path, s := "status", j.driver.Status
+// poll calls the wait or the status tool and reads its reply.
+func (j *Job) poll(ctx context.Context, call Caller, waits, block bool) (poll, error) {
+	path, step := "status", j.kind.Status
 	if waits {
-		path, s = "wait", j.driver.Wait
+		path, step = "wait", j.kind.Wait
 	}
-	t, args, err := j.prepare(ctx, path, s, nil)
-	if t == nil {
-		return nil, reading{}, cmp.Or(err, error(unfollowable(nil, `no "when" of the profile's %q holds for this job`, path)))
+	req, err := j.kind.request(ctx, path, step, nil, j.vars())
+	if req == nil {
+		return poll{}, cmp.Or(err, error(unfollowable(nil, `no "when" of the profile's %q holds for this job`, path)))
 	}
-	t.pace(args, block)
-	r, err := send(ctx, call, path, t, args, waits || t.blocks())
+	req.tool.Pace(req.args, block)
+	r, err := req.send(ctx, call, waits || req.tool.CanBlock())
 	if err != nil {
-		return nil, reading{}, err
+		return poll{}, err
 	}
-	if !r.isError {
-		// "keep" is written for the create reply first, and need not suit this one.
-		_ = j.keep(ctx, r, nil)
+	got, err := j.readPoll(ctx, req, r)
+	if err != nil {
+		return poll{}, err
 	}
-	if reason := j.driver.givesUp(ctx, r, j.vars()); reason != "" {
-		return nil, reading{}, unfollowable(r, "%s", reason)
+	failed := got.Meaning == status.LookFailed || got.Meaning == status.Error && !r.Names(j.id)
+	if waits && failed && status.SaysTimedOut(r) {
+		got.Reading = status.Reading{Meaning: status.TimedOut, Word: "timed out"} // The slice's end is told as an error.
 	}
-	got, err := j.read(ctx, r, t)
-	if err != nil && !r.isError && !j.driver.builtin {
-		return nil, reading{}, badField(ctx, r, "state", err)
-	}
-	if r.isError {
-		got = j.readError(r, got, waits)
-	}
-	if waits && got.meaning == errored && !r.names(j.id) && saysTimedOut().MatchString(r.complaint()) {
-		got = reading{meaning: expired, word: "timed out"} // the slice's end, told as an error
-	}
-	return r, got, ctx.Err()
+	return poll{req, r, got.Reading}, ctx.Err()
 }
 
-// conclude turns a reading into a Look.
-func (j *Job) conclude(ctx context.Context, call Caller, r *reply, got reading) (Look, error) {
-	const advice = `say how to read it under "state", "done", "failed" and "working" in a profile`
-	switch got.meaning {
-	case succeeded:
-		return j.finish(ctx, call, r, got)
-	case failed, cancelled, expired:
-		return j.ending(ctx, r, got), nil
-	case refused:
-		err := refusal(r)
-		err.NotFound = err.NotFound || missing().MatchString(got.word)
-		if d := j.driver; d.State.given() && !d.builtin && !r.isError {
-			err.Message = `the profile's "state" finds no status in the reply: ` + err.Message
-		}
-		return Look{}, err
-	case errored:
-		if j.blamesJob(r, got) {
-			return j.ending(ctx, r, got), nil
-		}
-		err := refusal(r)
-		err.NotFound = err.NotFound && missingJob().MatchString(r.complaint()) // and not some file of the job's
-		return Look{}, err
-	case ended:
-		return Look{}, unfollowable(r, "job %s has ended as %q, which is not known to be a success; %s", j.id, got.word, advice)
-	case unfinished:
-		j.learn(got)
+// readPoll applies the profile to a poll's reply: "error", "keep", "giveUp" and then "state".
+func (j *Job) readPoll(ctx context.Context, req *request, r *reply.Reply) (reading, error) {
+	k, state := j.kind, cmp.Or(req.step.State, j.kind.State)
+	if fault := k.fault(ctx, r, j.vars()); fault != nil {
+		return reading{}, fault
+	}
+	if !r.IsError {
+		_ = j.keep(ctx, k.Keep, r, nil) // It is written for the create reply first, and need not suit this one.
+	}
+	if reason := k.reasonToGiveUp(ctx, r, j.vars()); reason != "" {
+		return reading{}, unfollowable(r, "%s", reason)
+	}
+	if !state.Given() && !r.IsError && infer.ReturnsOutput(req.tool) && (r.JSON == nil || !r.Names(j.id)) {
+		return reading{}, giveUp(r, req.String(), `%s returns the output of job %s, which tells no status; say how to read it under "state" in a profile`, req.tool.Name, j.id)
+	}
+	got, err := j.read(ctx, r, req.tool, state)
+	if err != nil && !r.IsError && !k.isBuiltin() {
+		return got, badField(ctx, r, "state", err)
+	}
+	if r.IsError {
+		got.Reading = j.readError(r, got, !state.Given())
+	}
+	if got.Meaning == status.Working {
+		j.bind(req.tool, got)
+		j.noteWork(got)
+	}
+	return got, nil
+}
+
+const stateAdvice = `say how to read it under "state", "done", "failed" and "working" in a profile`
+
+// conclude turns a poll into a Look.
+func (j *Job) conclude(ctx context.Context, call Caller, p poll) (Look, error) {
+	switch p.Meaning {
+	case status.Succeeded:
+		return j.finish(ctx, call, p)
+	case status.Failed, status.Cancelled, status.TimedOut:
+		return j.ending(ctx, p.reply, p.Reading), nil
+	case status.LookFailed:
+		return Look{}, j.failedLook(p)
+	case status.Error:
+		return j.concludeError(ctx, p)
+	case status.Ended:
+		return Look{}, giveUp(p.reply, p.String(), "job %s has ended as %q, which is not known to be a success; %s", j.id, p.Word, stateAdvice)
+	case status.Working:
+		j.streak = streak{}
 	default:
-		if j.doubted("word "+got.word, unknownLooks, unknownTime) {
-			if got.word == "" {
-				return Look{}, unfollowable(r, "the replies about job %s show no status; %s", j.id, advice)
-			}
-			return Look{}, unfollowable(r, "job %s stays at the unknown status %q; %s", j.id, got.word, advice)
+		stuck := j.streak.repeats("word "+p.Word, unknownLooks, unknownTime)
+		if stuck && p.Word == "" {
+			return Look{}, giveUp(p.reply, p.String(), "the replies about job %s show no status; %s", j.id, stateAdvice)
+		}
+		if stuck {
+			return Look{}, giveUp(p.reply, p.String(), "job %s stays at the unclear status %q; %s", j.id, p.Word, stateAdvice)
 		}
 	}
-	return Look{Status: Working, Word: got.word, PollAfter: j.pollAfter(ctx, r)}, nil
+	return Look{Status: Working, Word: p.Word, PollAfter: j.pollAfter(ctx, p.reply)}, nil
 }
 
-// blamesJob decides whether "error" is the job's status or the request's. The
-// job's comes with its id and stays, and the request's has a passing cause.
-func (j *Job) blamesJob(r *reply, got reading) bool {
-	said := r.complaint()
-	switch named := r.names(j.id); {
-	case missingJob().MatchString(said):
-		return false
-	case named && r.passing():
-		return j.doubted("passing error", errorLooks, passingTime)
-	case named:
-		return true
-	case got.prose || got.word == "" || r.passing() || denied().MatchString(said):
-		return false
+func (j *Job) failedLook(p poll) *Fault {
+	fault := newFault(p.reply, "")
+	if p.Word != "" {
+		fault.Cause = status.Missing // The status itself says "not found".
 	}
-	return j.doubted("error", errorLooks, errorTime)
+	if k := j.kind; cmp.Or(p.step.State, k.State).Given() && !k.isBuiltin() && !p.reply.IsError {
+		fault.Message = `the profile's "state" finds no status in the reply: ` + fault.Message
+	}
+	return fault
+}
+
+// concludeError decides whether "error" is the job's status or the request's. The
+// job's comes with its id or stays, and does not sound like an outage.
+func (j *Job) concludeError(ctx context.Context, p poll) (Look, error) {
+	fault, named := newFault(p.reply, ""), p.reply.Names(j.id)
+	switch {
+	case status.SaysJobIsMissing(p.reply):
+		return Look{}, fault
+	case named && fault.Cause.Passes():
+		if j.streak.repeats("outage", errorLooks, outageTime) {
+			return Look{}, giveUp(p.reply, p.String(), "job %s stays at %q, which may be its failure or an outage; %s", j.id, p.Word, stateAdvice)
+		}
+	case named && fault.Cause != status.Auth,
+		p.Word != "" && !fault.Cause.Passes() && fault.Cause != status.Auth && j.streak.repeats("error", errorLooks, errorTime):
+		return j.ending(ctx, p.reply, p.Reading), nil
+	case named:
+		return Look{}, giveUp(p.reply, p.String(), "job %s is at %q, which may be its failure or a refusal of the poll; %s", j.id, p.Word, stateAdvice)
+	}
+	if fault.Cause == status.Missing { // It is some file of the job's that is missing.
+		fault.Cause = status.Refused
+	}
+	return Look{}, fault
 }
 
 // ending describes a job that failed or was cancelled.
-func (j *Job) ending(ctx context.Context, r *reply, got reading) Look {
-	look := Look{Status: Failed, Word: got.word, Message: r.message(), Result: r.raw}
-	if got.meaning == cancelled {
+func (j *Job) ending(ctx context.Context, r *reply.Reply, got status.Reading) Look {
+	message, _ := j.kind.Message.Value(ctx, r.Input(), j.vars()) // The ending stands without it.
+	look := Look{Status: Failed, Word: got.Word, Message: cmp.Or(reply.Clip(reply.Scalar(message)), r.Message()), Result: r.Raw}
+	if got.Meaning == status.Cancelled {
 		look.Status = Cancelled
-	}
-	if e := j.driver.Message; e.given() {
-		v, _ := e.value(ctx, r.input(), j.vars()) // the ending stands without it
-		look.Message = cmp.Or(clip(scalar(v)), look.Message)
 	}
 	return look
 }
 
-// finish fetches the result of a job whose status reply says that it succeeded.
-func (j *Job) finish(ctx context.Context, call Caller, r *reply, got reading) (Look, error) {
-	t, args, err := j.prepare(ctx, "result", j.driver.Result, r)
+// finish fetches the result of a job whose status says that it succeeded. Trouble in that is never the job's failure.
+func (j *Job) finish(ctx context.Context, call Caller, p poll) (Look, error) {
+	r := p.reply
+	req, err := j.kind.request(ctx, "result", j.kind.Result, r, j.vars())
 	if err != nil {
 		return Look{}, err
 	}
-	if t != nil {
-		if r, err = send(ctx, call, "result", t, args, true); err != nil {
+	if req != nil {
+		r, err = req.send(ctx, call, true)
+		if err != nil {
 			return Look{}, err
 		}
-		switch late := j.readResult(r, t); {
-		case late.meaning == failed || late.meaning == cancelled:
+		fault, late := j.kind.fault(ctx, r, j.vars()), j.readResult(r, req.tool)
+		switch {
+		case fault != nil:
+			return Look{}, j.failedResult(p, r, fault)
+		case late.Meaning == status.Failed || late.Meaning == status.Cancelled:
 			return j.ending(ctx, r, late), nil
-		case late.meaning == unfinished && !j.doubted("result pending", unknownLooks, unknownTime):
-			return Look{Status: Working, Word: late.word, PollAfter: j.pollAfter(ctx, r)}, nil
-		case late.meaning != silent:
-			// Some servers tell of a failure only by refusing the result.
-			err := refusal(r)
-			if late.meaning == unfinished || err.Auth || r.passing() || !j.doubted("result refused", errorLooks, errorTime) {
-				err.NotFound = false // the job is there
-				return Look{}, err
-			}
-			if err.NotFound { // the result has expired, or the tool is for something else
-				return Look{}, unfollowable(r, `job %s has ended as %q, but %s does not find it; name its tool under "result" in a profile`, j.id, got.word, t.Name)
-			}
-			return j.ending(ctx, r, got), nil
+		case late.Meaning == status.Working && !j.streak.repeats("result pending", unknownLooks, unknownTime):
+			return Look{Status: Working, Word: late.Word, PollAfter: j.pollAfter(ctx, r)}, nil
+		case late.Meaning != status.None:
+			return Look{}, j.failedResult(p, r, newFault(r, ""))
 		}
 	}
 	artifacts, err := j.artifacts(ctx, r)
 	if err != nil {
 		return Look{}, badField(ctx, r, "artifacts", err)
 	}
-	return Look{Status: Completed, Word: got.word, Result: r.raw, Artifacts: artifacts}, nil
+	return Look{Status: Completed, Word: p.Word, Result: r.Raw, Artifacts: artifacts}, nil
+}
+
+// failedResult is an outage, until a refusal has stayed for a while.
+func (j *Job) failedResult(p poll, r *reply.Reply, fault *Fault) error {
+	if fault.Cause.Passes() || fault.Cause == status.Auth {
+		return fault
+	}
+	if j.streak.answer == "result pending" || j.streak.repeats("result refused", errorLooks, errorTime) {
+		return giveUp(r, p.String(), `job %s has ended as %q, but its result cannot be fetched (%s); check "result" in a profile`, j.id, p.Word, fault.Message)
+	}
+	fault.Cause = status.Unclear // The job is there, whatever the result tool says.
+	return fault
+}
+
+func (j *Job) artifacts(ctx context.Context, r *reply.Reply) ([]Artifact, error) {
+	e := j.kind.Artifacts
+	if !e.Given() {
+		return r.Artifacts(), nil
+	}
+	values, err := e.Values(ctx, r.Input(), j.vars(), reply.MaxArtifacts)
+	if err != nil && !j.kind.isBuiltin() {
+		return nil, err
+	}
+	return reply.ReadArtifacts(values), nil
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"mcptask/internal/jobs/profile"
 )
 
 const bakery = `{
@@ -56,7 +58,7 @@ func TestBadProfiles(t *testing.T) {
 		{`"peek"`, `"poke"`, `status.tool: the server has no tool "poke"`},
 		{`"bake"`, `"fry"`, `create: the server has no tool "fry"`},
 	} {
-		p, err := Parse([]byte(strings.Replace(bakery, tt.old, tt.new, 1)))
+		p, err := ReadProfile(strings.Replace(bakery, tt.old, tt.new, 1))
 		if err == nil {
 			_, err = NewServer(toolList(bakeryTools), p)
 		}
@@ -66,12 +68,12 @@ func TestBadProfiles(t *testing.T) {
 
 func TestExpressionsAreConfined(t *testing.T) {
 	t.Setenv("OVEN", "hot")
-	if v, err := newExpr("env.OVEN // $ENV.OVEN").value(t.Context(), nil, vars{}); v != nil || err != nil {
+	if v, err := profile.NewExpr("env.OVEN // $ENV.OVEN").Value(t.Context(), nil, profile.Vars{}); v != nil || err != nil {
 		t.Errorf("the environment shows: %v, %v", v, err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := newExpr("repeat(null)").value(ctx, nil, vars{}); !errors.Is(err, context.Canceled) {
+	if _, err := profile.NewExpr("repeat(null)").Value(ctx, nil, profile.Vars{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("an endless expression ended with %v", err)
 	}
 }
@@ -81,19 +83,16 @@ func TestPrintedProfileDrivesTheSameJob(t *testing.T) {
 		{tools: "start_run(region) get_run(run_id*,region)", args: `{"region":"eu"}`, calls: []string{`get_run{"region":"eu","run_id":"j1"}`}},
 		{tools: "make() jobs_wait(job_id*)", calls: []string{`jobs_wait{"job_id":"j1"}`}},
 	} {
-		p, err := newServer(t, f.tools, "").Profile(toolList(f.tools)[0].Name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		f.profile, f.created = string(marshal(p)), `{"job":{"id":"j1"}}`
+		p := newServer(t, f.tools, "").Draft(toolList(f.tools)[0].Name)
+		f.profile, f.created = p.Text(), `{"job":{"id":"j1"}}`
 		f.replies, f.want = []string{`{"status":"completed"}`}, "completed"
 		f.run(t)
 	}
 }
 
 func TestSaveKeepsNoPromptOrSecret(t *testing.T) {
-	plan, _ := newServer(t, "submit(prompt*,region,api_key*) get_job(job_id*,prompt,region,api_key*)", "").Plan("submit", true)
-	j, _, err := plan.Start(json.RawMessage(`{"prompt":"p","region":"eu","api_key":"k"}`), result(`{"job_id":"j1"}`), true)
+	plan, _ := newServer(t, "submit(prompt*,region,api_key*) get_job(job_id*,prompt,region,api_key*)", "").Plan("submit", nil, true)
+	j, _, err := plan.Start(t.Context(), Created{Args: json.RawMessage(`{"prompt":"p","region":"eu","api_key":"k"}`), Reply: result(`{"job_id":"j1"}`), Expected: true})
 	if err != nil {
 		t.Fatal(err)
 	}

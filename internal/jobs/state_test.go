@@ -198,12 +198,12 @@ func TestRepliesOverTime(t *testing.T) {
 			replies: slices.Repeat([]string{`{"status":"done"}`, "!Not found"}, errorLooks), want: "unfollowable",
 		},
 		{
-			name: "a result that is refused for good", tools: pollTools + " get_job_result(job_id*)",
+			name: "a result that is refused for good is no failure either", tools: pollTools + " get_job_result(job_id*)",
 			replies: []string{
 				`{"status":"done"}`, "!bad prompt", `{"status":"done"}`, "!bad prompt",
 				`{"status":"done"}`, "!bad prompt", `{"status":"done"}`, "!bad prompt",
 			},
-			want: "failed",
+			want: "unfollowable",
 		},
 	}
 	for i := range flows {
@@ -238,8 +238,8 @@ func FuzzReply(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, reply string) {
 		s := newServer(t, pollTools, "")
-		plan, _ := s.Plan("submit_job", true)
-		if _, look, _ := plan.Start(nil, result(reply), true); look.Status == Completed {
+		plan, _ := s.Plan("submit_job", nil, true)
+		if _, look, _ := plan.Start(t.Context(), Created{Reply: result(reply), Expected: true}); look.Status == Completed {
 			t.Errorf("an inferred job completed without a look: %q", reply)
 		}
 		j, _ := s.Job("j-42")

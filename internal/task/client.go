@@ -47,14 +47,12 @@ func (c *Client) prepare(ctx context.Context, s *session.Session, r Request) (*T
 	if r.Call.NoTask && tool.TaskMode == session.TaskRequired {
 		return nil, fault.New(fault.Usage, "%s runs only as a task, so it cannot be called with --no-task", tool.Name)
 	}
-	defaults, keyName, err := c.Jobs.Arguments(ctx, s, r.Call)
+	defaults, keyName, err := c.Jobs.Arguments(ctx, s, r.Call, r.Arguments)
 	if err != nil {
 		return nil, err
 	}
 	arguments := map[string]json.RawMessage{}
-	if !r.Call.AsksForTask(tool) {
-		maps.Copy(arguments, defaults)
-	}
+	maps.Copy(arguments, defaults)
 	takesKey := tool.Schema.Has(keyName)
 	if takesKey && r.IdempotencyKey != "" {
 		arguments[keyName] = session.MustMarshal(r.IdempotencyKey)
@@ -66,6 +64,10 @@ func (c *Client) prepare(ctx context.Context, s *session.Session, r Request) (*T
 	}
 	if err != nil {
 		return nil, fault.New(fault.Usage, "%s: %v", tool.Name, err)
+	}
+	r.Call.Before, err = c.Jobs.Before(ctx, s, r.Call)
+	if err != nil {
+		return nil, err
 	}
 
 	var key string

@@ -60,9 +60,12 @@ func (t *Task) Send(ctx context.Context) (driver.State, error) {
 		return driver.State{}, err
 	}
 	t.bindToSession()
-	state, err = t.record(ctx, state)
+	state, err = t.follow(ctx, state)
+	if err == nil || t.kind != KindCall {
+		return t.keep(ctx, state), nil
+	}
 	if fault.Is(err, fault.OutcomeUnknown) {
 		c.MayHaveRun()
 	}
-	return state, err
+	return driver.State{}, err
 }

@@ -116,6 +116,9 @@ func (t *Task) cancel(ctx context.Context) (driver.State, error) {
 	if err != nil || state.Status.Ended() {
 		return state, err
 	}
+	if refusal.Transient && refusal.Cause == nil { // the service behind a job's cancel tool is down
+		return driver.State{}, refusal
+	}
 	return driver.State{}, refusal.AsFailure("the work was not cancelled: ")
 }
 
@@ -130,11 +133,11 @@ func (t *Task) read(ctx context.Context, look func() (driver.State, error)) (dri
 	})
 	if err == nil {
 		t.badReplies = 0
-		return t.record(ctx, state)
+		return t.record(ctx, state), nil
 	}
 	e := fault.From(err)
 	if e.Kind == fault.NotFound && t.cancelling {
-		return t.record(ctx, driver.State{Status: driver.Cancelled, StatusMessage: "the server dropped the work when it was cancelled"})
+		return t.record(ctx, driver.State{Status: driver.Cancelled, StatusMessage: "the server dropped the work when it was cancelled"}), nil
 	}
 	if e.BadReply {
 		t.badReplies++
@@ -144,14 +147,15 @@ func (t *Task) read(ctx context.Context, look func() (driver.State, error)) (dri
 }
 
 // record follows a new state, and keeps it as the last.
-func (t *Task) record(ctx context.Context, state driver.State) (driver.State, error) {
-	state, err := t.follow(ctx, state)
-	if err != nil {
-		return driver.State{}, err
-	}
+func (t *Task) record(ctx context.Context, state driver.State) driver.State {
+	state, _ = t.follow(ctx, state) // the error is for Send, which alone can try again
+	return t.keep(ctx, state)
+}
+
+func (t *Task) keep(ctx context.Context, state driver.State) driver.State {
 	t.checkOutput(ctx, state)
 	t.last = state.Explained()
-	return t.last, nil
+	return t.last
 }
 
 // Answer sends responses to some of the questions in the last state.

@@ -1,11 +1,12 @@
-package jobs
+package reply
 
 import (
-	"context"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
+
+	"mcptask/internal/jobs/words"
 )
 
 // An Artifact is a file that a job made.
@@ -17,40 +18,35 @@ type Artifact struct {
 	SHA256      string `json:"sha256,omitempty"`
 }
 
-const maxArtifacts = 10_000
+// MaxArtifacts bounds the files of one job.
+const MaxArtifacts = 10_000
 
-func (j *Job) artifacts(ctx context.Context, r *reply) ([]Artifact, error) {
-	e := j.driver.Artifacts
-	if !e.given() {
-		return findArtifacts(r), nil
-	}
-	values, err := e.values(ctx, r.input(), j.vars(), maxArtifacts)
-	if err != nil && !j.driver.builtin {
-		return nil, err
-	}
-	var found collection
+// ReadArtifacts reads the values that a profile's expression gives. An object
+// whose link is no web address stays, so that saving it fails and is not skipped.
+func ReadArtifacts(values []any) []Artifact {
+	found := collection{anyAddress: true}
 	found.walk(values, true, 0)
-	return found.list, nil
+	return found.list
 }
 
-var link = pattern(`https?://[^\s"'<>()\[\]]*[^\s"'<>()\[\].,;:]`)
+var link = words.Pattern(`https?://[^\s"'<>()\[\]]*[^\s"'<>()\[\].,;:]`)
 
-// findArtifacts takes the links that a reply offers as output, not those that it
+// Artifacts returns the links that a reply offers as output, not those that it
 // echoes or cites: --save fetches whatever is returned.
-func findArtifacts(r *reply) []Artifact {
+func (r *Reply) Artifacts() []Artifact {
 	var found collection
-	if r.json != nil {
-		found.walk(r.json, false, 0)
+	if r.JSON != nil {
+		found.walk(r.JSON, false, 0)
 		return found.list
 	}
 	heading := ""
-	for line := range strings.Lines(head(r.text, textLimit)) {
+	for line := range strings.Lines(Head(r.Text, TextLimit)) {
 		label, _, _ := strings.Cut(line, "http")
 		if strings.HasSuffix(strings.TrimSpace(line), ":") {
 			heading = line
 		}
-		ws := words(heading + " " + label)
-		if !notOutput.hasAny(ws) && (fileKeys.hasAny(ws) || resultWords.hasAny(ws)) {
+		ws := words.Split(heading + " " + label)
+		if !notOutput.HasAny(ws) && (fileKeys.HasAny(ws) || words.Results.HasAny(ws)) {
 			for _, address := range link().FindAllString(line, -1) {
 				found.add(Artifact{URL: address})
 			}
@@ -59,19 +55,22 @@ func findArtifacts(r *reply) []Artifact {
 	return found.list
 }
 
+// OutputKeys name the members that only a finished job has.
+const OutputKeys words.Set = " output outputs artifacts images videos files download "
+
 const (
-	fileKeys  = outputKeys + " artifact image video file downloads assets attachments model mesh thumbnail "
-	notOutput = echoKeys + " status poll cancel webhook callback source sources citations references links metadata logs prompt upload "
+	fileKeys            = OutputKeys + " artifact image video file downloads assets attachments model mesh thumbnail "
+	notOutput words.Set = " input inputs arguments args params parameters options config previous parent error status poll cancel webhook callback source sources citations references links metadata logs prompt upload "
 )
 
 type collection struct {
-	list []Artifact
-	seen map[string]bool
+	list       []Artifact
+	seen       map[string]bool
+	anyAddress bool
 }
 
 func (c *collection) add(a Artifact) {
-	u, err := url.Parse(a.URL)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || c.seen[a.URL] || len(c.list) >= maxArtifacts {
+	if !c.anyAddress && !isWebAddress(a.URL) || c.seen[a.URL] || len(c.list) >= MaxArtifacts {
 		return
 	}
 	if c.seen == nil {
@@ -88,7 +87,7 @@ func (c *collection) walk(v any, offered bool, depth int) {
 	}
 	switch v := v.(type) {
 	case string:
-		if offered && len(v) < textLimit && link().FindString(v) != "" {
+		if offered && len(v) < TextLimit && isWebAddress(v) {
 			c.add(Artifact{URL: v})
 		}
 	case []any:
@@ -100,10 +99,10 @@ func (c *collection) walk(v any, offered bool, depth int) {
 			c.add(a)
 			return
 		}
-		for _, key := range keys(v) {
-			if ws := words(key); !notOutput.hasAny(ws) {
+		for _, key := range Keys(v) {
+			if ws := words.Split(key); !notOutput.HasAny(ws) {
 				text, _ := v[key].(string)
-				c.walk(v[key], offered || fileKeys.hasAny(ws) || resultWords.hasAny(ws) && isMedia(text), depth+1)
+				c.walk(v[key], offered || fileKeys.HasAny(ws) || words.Results.HasAny(ws) && isMedia(text), depth+1)
 			}
 		}
 	}
@@ -111,10 +110,10 @@ func (c *collection) walk(v any, offered bool, depth int) {
 
 func describeArtifact(object map[string]any) Artifact {
 	text := func(names ...string) string {
-		s, _ := member(object, names...).(string)
+		s, _ := Member(object, names...).(string)
 		return s
 	}
-	size, _ := number(member(object, "sizebytes", "filesize", "size"))
+	size, _ := Number(Member(object, "sizebytes", "filesize", "size"))
 	return Artifact{
 		URL:         text("url", "downloadurl", "uri"),
 		Name:        text("filename", "name"),
@@ -124,8 +123,13 @@ func describeArtifact(object map[string]any) Artifact {
 	}
 }
 
+func isWebAddress(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https")
+}
+
 func isMedia(address string) bool {
-	if len(address) > textLimit {
+	if len(address) > TextLimit {
 		return false
 	}
 	u, err := url.Parse(address)

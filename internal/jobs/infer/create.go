@@ -1,0 +1,97 @@
+package infer
+
+import (
+	"slices"
+
+	"mcptask/internal/jobs/reply"
+	"mcptask/internal/jobs/status"
+	"mcptask/internal/jobs/tools"
+	"mcptask/internal/jobs/words"
+)
+
+// This file tells a plain result from work that has only begun.
+
+var saysSubmitted = words.Pattern(`\b(submitted|queued|enqueued|started|triggered|accepted|scheduled|initiated|launched|dispatched|background|asynchronous\w*|in progress|pending|processing|poll|check (back|the status|status|on))\b`)
+
+// shortText is the length up to which a text may be a receipt rather than a result.
+const shortText = 400
+
+// MadeJob tells a job from a record that a tool made or read, when nobody said which it is.
+func (c Call) MadeJob(p Poller, canCancel bool, got status.Reading) bool {
+	switch {
+	case mentions(c.Reply.Text, p.Tool), p.Tool.Role() >= tools.Wait:
+		return true
+	case got.Meaning == status.Working:
+		return p.Tool.AboutJobs() || canCancel || words.Jobs.HasAny(p.ID.Words) || !words.Set(" new created accepted ").Has(words.Fold(got.Word))
+	case c.startsWork():
+		return true
+	case got.Word != "" && !got.Meaning.IsBad() && !reply.IsCallWord(got.Word):
+		return false // A to-do item is "open".
+	}
+	return p.ForJobs() || saysSubmitted().MatchString(c.Reply.Opening())
+}
+
+// submits reports whether the tool's name says that it hands work in. "Create" is as often said of a record.
+func (c Call) submits() bool {
+	return !slices.Contains(c.Tool.Words, "create") && tools.SubmitVerbs.HasAny(c.Tool.Words)
+}
+
+// startsWork reports whether the tool's name speaks of work, which it may also finish.
+func (c Call) startsWork() bool {
+	return c.submits() || words.Set(" run execute generate ").HasAny(c.Tool.Words) && !slices.Contains(c.Tool.Words, "create")
+}
+
+// Complains reports whether a reply that is no error result tells of a failure all the same.
+func (c Call) Complains() bool { return complains(c.Reply) }
+
+func complains(r *reply.Reply) bool {
+	m := Read(r).Meaning
+	return m.IsBad() || m == status.LookFailed
+}
+
+// MayHaveLeftWork reports whether a reply with no usable id may be a job's receipt. With expected, the
+// user has said that the call makes a job. Profiled says that the server is known to have jobs.
+func (c Call) MayHaveLeftWork(pollers []Poller, expected, profiled bool) bool {
+	r, got := c.Reply, Read(c.Reply)
+	submitted, pollable := saysSubmitted().MatchString(r.Opening()), slices.ContainsFunc(pollers, Poller.ForJobs)
+	inSentence := len(status.Fields(r.Objects(reply.Job{}), reply.Job{})) == 0 && r.JSON == nil
+	switch {
+	case got.Meaning == status.Working:
+		return expected || c.hasHandle(true) || pollable && (!inSentence || c.startsWork()) ||
+			profiled && !inSentence && words.Set(" queued inqueue inprogress processing running ").Has(words.Fold(got.Word))
+	case got.Meaning == status.Succeeded && !reply.IsCallWord(got.Word) && !c.hasHandle(true), r.HasMedia:
+		return false
+	case !expected:
+		return c.hasHandle(true) && (submitted || c.submits()) || submitted && pollable && c.startsWork() && len(r.Text) < shortText
+	case got.Meaning == status.Succeeded && r.JSON == nil:
+		return submitted
+	}
+	terse := r.JSON == nil && len(r.Text) < shortText || len(r.Artifacts()) == 0 && len(r.Text) < 100 && len(r.Raw) < shortText
+	refers := slices.ContainsFunc(pollers, func(p Poller) bool { return mentions(r.Text, p.Tool) })
+	return got.Meaning > status.Succeeded || c.hasHandle(false) || len(r.Text) < 1000 && (submitted || refers) ||
+		terse && tools.SubmitVerbs.HasAny(c.Tool.Words)
+}
+
+// hasHandle reports whether the reply holds something like an id; with ofJob, one named for a job.
+func (c Call) hasHandle(ofJob bool) bool {
+	return slices.ContainsFunc(candidates(c.Reply, nil), func(v candidate) bool {
+		label, last := v.label, words.Last(v.label)
+		if v.inProse {
+			return len(c.Reply.Text) < 1000 && (!ofJob && looksLikeID(v.value) || words.Jobs.HasAny(label) && label[0] != "request" && c.startsWork())
+		}
+		handle := (words.IDs + " token handle ticket arn ref reference ").Has(last)
+		return handle && (!ofJob || (words.Jobs.HasAny(label) || words.Jobs.Has(v.parent)) && !slices.Equal(label, []string{"request", "id"})) ||
+			tools.StatusWords.HasAny(label) && last == "url"
+	})
+}
+
+// IsPreview reports whether the call was a dry run.
+func (c Call) IsPreview() bool {
+	return reply.Member(c.Args, "dryrun") == true ||
+		slices.ContainsFunc(c.Reply.Objects(reply.Job{}), func(o reply.Object) bool { return reply.Member(o.Members, "wouldsubmit") == false })
+}
+
+// HasHandle reports whether the reply holds anything that could be a job's id.
+func (c Call) HasHandle() bool {
+	return c.hasHandle(false) || c.Reply.JSON == nil && len(candidates(c.Reply, nil)) > 0 && saysSubmitted().MatchString(c.Reply.Opening())
+}

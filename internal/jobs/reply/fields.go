@@ -1,0 +1,171 @@
+package reply
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"mcptask/internal/jobs/words"
+	"mcptask/internal/jsonx"
+)
+
+// TextLimit is how much of a text is searched. A status comes before the output.
+const TextLimit = 8 << 10
+
+// ExitKeys name the members that hold an exit code.
+const ExitKeys words.Set = " exitcode returncode exitstatus exit rc "
+
+const (
+	// outputLabels begin text that the job wrote, where any line may look like a status.
+	outputLabels = words.Printed + " text transcript content results steps jobs tasks stages lines "
+	// freeLabels are followed by text that could itself hold labels.
+	freeLabels = outputLabels + EchoKeys + " prompt query command title description message "
+	// maxPlainLines is how many lines without a label may come before the status.
+	maxPlainLines = 3
+)
+
+// Fields reads a text as an object: its "Label: value" lines, with the labels in
+// snake case, and any JSON or Python dict that follows a short heading.
+func Fields(text, id string) map[string]any {
+	prose, embedded := splitJSON(text)
+	fields := labels(prose, id)
+	if embedded != nil && hasStatus(fields) {
+		fields["output"] = embedded
+	} else {
+		maps.Copy(fields, embedded)
+	}
+	return fields
+}
+
+func hasStatus(fields map[string]any) bool {
+	return slices.ContainsFunc(Keys(fields), func(key string) bool { return words.States.Has(words.Last(words.Split(key))) })
+}
+
+// splitJSON separates a short heading from the object that it introduces.
+func splitJSON(text string) (prose string, embedded map[string]any) {
+	start := strings.IndexByte(Head(text, 300), '{')
+	if start < 0 || (words.Printed + " lines ").HasAny(words.Split(text[:start])) {
+		return text, nil
+	}
+	heading := strings.TrimSuffix(strings.TrimSpace(text[:start]), "```json")
+	if (outputLabels + EchoKeys).Has(words.Last(words.Split(heading))) {
+		return text, nil
+	}
+	dec := json.NewDecoder(strings.NewReader(text[start:]))
+	dec.UseNumber()
+	if dec.Decode(&embedded) == nil {
+		return heading + "\n" + Head(text[start+int(dec.InputOffset()):], TextLimit), embedded
+	}
+	embedded, _ = parsePython(text[start:]).(map[string]any)
+	if embedded == nil {
+		return text, nil
+	}
+	return heading, embedded
+}
+
+var pythonToken = words.Pattern(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(?:True|False|None)\b|[a-z_][\w.]*\((?:[^()]|\([^()]*\))*\)`)
+
+// parsePython reads the text of str(dict), which many Python servers send for JSON.
+func parsePython(text string) any {
+	if len(text) > 8*TextLimit {
+		return nil
+	}
+	return ParseJSON([]byte(pythonToken().ReplaceAllStringFunc(text, func(token string) string {
+		switch {
+		case token == "None":
+			return "null"
+		case token == "True" || token == "False":
+			return strings.ToLower(token)
+		case token[0] == '\'' || token[0] == '"':
+			token = token[1 : len(token)-1]
+		}
+		quoted, _ := jsonx.Marshal(token) // A string always marshals.
+		return string(quoted)
+	})))
+}
+
+// labels reads the pairs before the job's output, and any exit code after it. The
+// first of a name wins, but a job that is told only in parts has the status of them all.
+func labels(text, id string) map[string]any {
+	found, statuses := map[string]any{}, map[string][]any{}
+	inOutput, plainLines := false, 0
+	for line := range strings.Lines(Head(text, TextLimit)) {
+		pairs := splitPairs(line, id)
+		if len(pairs) == 0 && words.Fold(line) != "" && !strings.HasPrefix(line, "#") {
+			plainLines++
+		}
+		inOutput = inOutput || plainLines > maxPlainLines || len(pairs) == 0 && beginsOutput(line, len(found) > 0)
+		for _, p := range pairs {
+			isNew := found[p.name] == nil || found[p.name] == ""
+			if isNew && !inOutput || ExitKeys.Has(words.Fold(p.name)) && Blank(found[p.name]) {
+				found[p.name] = p.typed()
+			}
+			if words.States.Has(p.name) && !inOutput {
+				statuses[p.name] = append(statuses[p.name], p.typed())
+			}
+			if label := words.Split(p.name); freeLabels.Has(words.Last(label)) || words.Printed.HasAny(label) {
+				inOutput = inOutput || p.value == "" || words.Printed.Has(words.Last(label)) || outputLabels.Has(words.Last(label)) && hasStatus(found)
+				break
+			}
+		}
+	}
+	for name, all := range statuses {
+		if len(all) > 1 && describesPart(found, id) {
+			found[name] = all
+		}
+	}
+	return found
+}
+
+// beginsOutput reports whether a line without a label is a heading of what the job wrote.
+func beginsOutput(line string, afterFields bool) bool {
+	return (words.Printed + " lines ").HasAny(words.Split(line)) ||
+		afterFields && (outputLabels.Has(words.Fold(line)) || strings.HasPrefix(line, "```") || strings.HasPrefix(line, "---") && words.Fold(line) != "")
+}
+
+// describesPart reports whether the fields have the id of a part of the job, as 7_1 is of 7, and not the job's own.
+func describesPart(fields map[string]any, id string) bool {
+	return id != "" && Job{ID: id}.IDKey(fields) == "" && slices.ContainsFunc(Keys(fields), func(key string) bool {
+		rest, ok := strings.CutPrefix(Scalar(fields[key]), id)
+		return ok && strings.IndexAny(rest, "_-.[") == 0 && words.IDs.Has(words.Last(words.Split(key)))
+	})
+}
+
+type pair struct{ name, value string }
+
+var (
+	labelled  = words.Pattern(`^([a-z][\w #.-]{0,80}?)\s*[:=]\s*(.*)$`)
+	separator = words.Pattern(`\s\|\s|[,;.]\s|\s\(`)
+	tableRow  = words.Pattern(`^\|([^|]+)\|([^|]+)\|$`)
+	markup    = words.Pattern("\\*\\*|`|^[^a-z0-9]+")
+)
+
+// splitPairs splits a line such as "id=7, state=done (3 failed)", or a table's row of two cells.
+func splitPairs(line, id string) []pair {
+	line = tableRow().ReplaceAllString(strings.TrimSpace(line), "$1: $2")
+	var found []pair
+	for _, part := range separator().Split(line, -1) {
+		m := labelled().FindStringSubmatch(markup().ReplaceAllString(part, ""))
+		if m != nil && !strings.HasPrefix(m[2], "//") {
+			_, afterID, named := strings.Cut(strings.ReplaceAll(m[1], "#", ""), " "+id+" ")
+			if named && id != "" {
+				m[1] = afterID // "Job 7 status" is the status.
+			}
+			found = append(found, pair{strings.Join(words.Split(m[1]), "_"), strings.TrimSpace(m[2])})
+		} else if n := len(found) - 1; n >= 0 && words.States.Has(words.Last(words.Split(found[n].name))) {
+			found[n].value += " (" + part // This is a remark on the status.
+		}
+	}
+	return found
+}
+
+func (p pair) typed() any {
+	switch strings.ToLower(p.value) {
+	case "true", "yes":
+		return true
+	case "false", "no":
+		return false
+	}
+	return strings.Trim(p.value, `"'.,)`)
+}

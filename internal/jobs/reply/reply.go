@@ -1,0 +1,120 @@
+// Package reply opens a tool's result for reading: its JSON, its text, the
+// "Label: value" lines in that text, and the links that it offers.
+package reply
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"mcptask/internal/jsonx"
+)
+
+// A Reply is a CallToolResult. Use it from one goroutine at a time.
+type Reply struct {
+	Raw      json.RawMessage
+	IsError  bool
+	Text     string // the text blocks, joined by line breaks
+	JSON     any    // the object or array that the reply is, or nil
+	HasMedia bool   // some block is not text
+
+	objects map[string][]Object // by job, since reading one reply asks for them often
+}
+
+// Read opens a result. What cannot be read stays empty, and an empty reply is never a success.
+func Read(raw json.RawMessage) *Reply {
+	var result struct {
+		Content           []struct{ Type, Text string }
+		StructuredContent jsonx.View
+		IsError           bool
+	}
+	_ = json.Unmarshal(raw, &result)
+
+	r := &Reply{Raw: raw, IsError: result.IsError}
+	var texts []string
+	for _, block := range result.Content {
+		if block.Type == "text" {
+			texts = append(texts, block.Text)
+		} else {
+			r.HasMedia = true
+		}
+	}
+	r.Text = strings.Join(texts, "\n")
+
+	r.JSON = ParseJSON(result.StructuredContent)
+	inner, wrapped := unwrap(r.JSON)
+	if text, ok := inner.(string); ok {
+		inner = ParseJSON([]byte(text))
+		if r.Text == "" {
+			r.Text = text
+		}
+	}
+	if r.JSON == nil || wrapped {
+		r.JSON = nil
+		if len(texts) > 0 {
+			r.JSON = ParseJSON([]byte(texts[0]))
+		}
+		if r.JSON == nil {
+			r.JSON = inner
+		}
+	}
+	return r
+}
+
+// unwrap opens the structuredContent that Python servers put around a plain return value.
+func unwrap(v any) (inner any, wrapped bool) {
+	object, _ := v.(map[string]any)
+	if inner, ok := object["result"]; ok && len(object) == 1 {
+		return inner, true
+	}
+	if text, ok := object["text"].(string); ok && object["type"] == "text" {
+		return text, true
+	}
+	return nil, false
+}
+
+// ParseJSON returns the object or array in data, or nil.
+func ParseJSON(data []byte) any {
+	data = bytes.TrimSpace(data)
+	var v any
+	if len(data) == 0 || data[0] != '{' && data[0] != '[' || jsonx.Unmarshal(data, &v) != nil {
+		return nil
+	}
+	return v
+}
+
+// Input is the reply as a profile's expressions see it. No reply is null.
+func (r *Reply) Input() any {
+	if r == nil {
+		return nil
+	}
+	return map[string]any{"json": r.JSON, "text": r.Text, "isError": r.IsError}
+}
+
+// ErrorKeys name the members that say what went wrong.
+var ErrorKeys = []string{"error", "errormessage", "errormsg", "errorresult", "failurereason", "failreason", "failure", "failuremessage", "exception", "err"}
+
+// Message finds the reply's own words for what went wrong.
+func (r *Reply) Message() string {
+	objects := r.Objects(Job{})
+	for _, names := range [][]string{ErrorKeys, {"errordetails", "statusmessage", "statemessage", "statechangereason", "reason", "detail", "message", "msg"}} {
+		for _, o := range objects {
+			v := Member(o.Members, names...)
+			if object, ok := v.(map[string]any); ok {
+				v = Member(object, "message", "detail", "code")
+			}
+			if text, _ := v.(string); !Blank(text) {
+				return Clip(text)
+			}
+		}
+	}
+	return ""
+}
+
+// Opening is what the reply says in sentences.
+func (r *Reply) Opening() string {
+	if r.JSON != nil {
+		return r.Message()
+	}
+	return Clip(r.Text)
+}

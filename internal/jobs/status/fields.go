@@ -1,0 +1,114 @@
+package status
+
+import (
+	"slices"
+	"strings"
+
+	"mcptask/internal/jobs/reply"
+	"mcptask/internal/jobs/words"
+)
+
+// A Rank orders the members that may hold a status.
+type Rank int
+
+// The ranks, best first.
+const (
+	State   Rank = iota // status, job_state
+	Outcome             // conclusion, result_state: how the job ended, once it has
+	Weak                // phase, render_status, a number
+)
+
+// A Field is a member of a reply that holds a status.
+type Field struct {
+	Reading
+	Rank   Rank
+	Key    string
+	Object reply.Object
+}
+
+const (
+	stateScopes = words.Jobs + " final terminal current overall life cycle lifecycle "
+	// otherScopes mark the status of something that is not the job.
+	otherScopes words.Set = " wait delivery http previous prev old last latest parent webhook callback payment billing desired target requested " +
+		"connection server api cache step check error failed unable could cannot "
+)
+
+// Fields lists the statuses in the objects.
+func Fields(objects []reply.Object, job reply.Job) []Field {
+	var found []Field
+	for _, o := range objects {
+		for _, key := range reply.Keys(o.Members) {
+			if f, ok := readField(o, key, job); ok {
+				found = append(found, f)
+			}
+		}
+	}
+	return found
+}
+
+func readField(o reply.Object, key string, job reply.Job) (Field, bool) {
+	rank, ok := rankKey(key, job)
+	if !ok {
+		return Field{}, false
+	}
+	v := o.Members[key]
+	f := Field{OfValue(v, Of), rank, key, o}
+	_, isNumber := reply.Number(v)
+	_, isText := v.(string)
+	switch list, isList := v.([]any); {
+	case isList:
+		ok = rank == State && len(list) <= reply.MaxMembers
+	case isNumber:
+		f.Rank, ok = Weak, rank == State && words.Fold(key) != "statuscode" && f.Word != "200"
+	case words.Fold(key) == "result": // It more often holds the output than a verdict.
+		verdict := f.Meaning == Succeeded || f.Meaning.IsBad() || strings.HasPrefix(words.Fold(f.Word), "partial")
+		ok = verdict && len(f.Word) <= 20 && len(words.Split(f.Word)) <= 2
+	default:
+		ok = isText
+	}
+	return f, ok && f.Meaning != None
+}
+
+// rankKey says whether a member holds a status, by its name.
+func rankKey(key string, job reply.Job) (Rank, bool) {
+	ws := words.Split(key)
+	if n := len(ws); n > 1 && words.States.Has(ws[n-2]) && words.Set(" humanized name text label list str string code ").Has(ws[n-1]) {
+		ws = ws[:n-1]
+	}
+	if len(ws) == 0 || otherScopes.HasAny(ws) || slices.ContainsFunc(ws, words.IsNumber) {
+		return 0, false
+	}
+	name, scope := words.Last(ws), slices.DeleteFunc(stateScopes.Drop(ws[:len(ws)-1]), job.IsCalled)
+	switch {
+	case words.States.Has(name) && len(scope) == 0:
+		return State, true
+	case words.States.Has(name) && (words.Results + " exit ").HasAll(scope),
+		words.Set(" conclusion outcome result ").Has(name) && len(scope) == 0:
+		return Outcome, true
+	}
+	return Weak, words.States.Has(name) && !words.HasDigit(key) || name == "phase" || name == "stage"
+}
+
+// OtherID returns the id of another job, if the object has one and not the job's
+// own. The argument is the poll tool's. Ids may come back with a prefix, or cut short.
+func OtherID(o reply.Object, id, argument string) string {
+	if o.HasID || id == "" {
+		return ""
+	}
+	for _, key := range reply.Keys(o.Members) {
+		other, name := reply.Scalar(o.Members[key]), words.Fold(key)
+		isID := name == "id" || name != "requestid" && words.Jobs.Has(strings.TrimSuffix(name, "id")) && strings.HasSuffix(name, "id")
+		alike := len(other) == len(id) || strings.Trim(other, "0123456789") == strings.Trim(id, "0123456789")
+		if other != "" && (name == words.Fold(argument) || isID && alike) && !contains(other, id) && !contains(id, other) {
+			return other
+		}
+	}
+	return ""
+}
+
+// contains reports whether an id is a whole part of another, as 7 is of jobs/7, or its long beginning.
+func contains(long, short string) bool {
+	const minPrefix = 8
+	spaced := func(id string) string { return " " + strings.Join(words.Split(strings.ToLower(id)), " ") + " " }
+	return strings.Contains(spaced(long), spaced(short)) || len(short) >= minPrefix && !words.IsNumber(short) && strings.HasPrefix(words.Fold(long), words.Fold(short))
+}
