@@ -74,15 +74,16 @@ Examples:
 	}
 }
 
-func (c *command) submit(ctx context.Context, o *submitOptions, words []string, jobs client.JobMode, goal lifecycle.Goal) error {
+// readSubmission makes a call of the words TOOL [ARG...] and the flags. It sends nothing.
+func (c *command) readSubmission(ctx context.Context, o *submitOptions, words []string) (*lifecycle.Submission, error) {
 	if len(words) == 0 {
-		return errors.New("no tool: name one, as mcptask tools lists them")
+		return nil, errors.New("no tool: name one, as mcptask tools lists them")
 	}
 	if o.retryFailed && o.key == "" {
-		return errors.New("--retry-failed needs --key")
+		return nil, errors.New("--retry-failed needs --key")
 	}
 	if o.retryUnknown && o.key == "" {
-		return errors.New("--retry-unknown needs --key")
+		return nil, errors.New("--retry-unknown needs --key")
 	}
 	arguments, err := unlessStopped(ctx, func() (args.Set, error) {
 		base, err := args.ReadObject(o.args, c.stdin)
@@ -92,13 +93,20 @@ func (c *command) submit(ctx context.Context, o *submitOptions, words []string, 
 		return args.Parse(words[1:], base)
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	server, err := c.pool.Given()
 	if err != nil {
+		return nil, err
+	}
+	return o.submission(server, words[0], arguments, o.key), nil
+}
+
+func (c *command) submit(ctx context.Context, o *submitOptions, words []string, jobs client.JobMode, goal lifecycle.Goal) error {
+	s, err := c.readSubmission(ctx, o, words)
+	if err != nil {
 		return err
 	}
-	s := o.submission(server, words[0], arguments, o.key)
 	s.Jobs = jobs
 	if !goal.Wait && (c.save != "" || c.answers.Given()) {
 		c.warn("--save and answers are not kept for work that goes on after this command; give them to wait")

@@ -67,6 +67,9 @@ func (r *Record) endedAt() time.Time {
 // OK reports whether the work succeeded, whatever else the command's error is about.
 func (r *Record) OK() bool { return r.succeeded }
 
+// SetOK is for a command whose user says what counts as a success.
+func (r *Record) SetOK(ok bool) { r.succeeded = ok }
+
 // JSON returns the record for an [output.Printer]. It shares the result's bytes.
 func (r *Record) JSON() json.Marshaler {
 	if r.Raw != nil {

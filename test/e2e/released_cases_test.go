@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"mcptask/internal/mcptest"
 )
@@ -130,6 +131,8 @@ func TestReleasedParkedLegacyCallIsNotSentAgain(t *testing.T) {
 				r.server.On("GET", func(get *request) {
 					callID, resumes := strings.CutPrefix(get.Header.Get("Last-Event-ID"), "before-")
 					if resumes {
+						get.Stream(": open\n\n")
+						within(time.Minute, func() bool { return len(r.server.Submissions()[0].Answers()) > 0 })
 						get.Stream(`data: {"jsonrpc":"2.0","id":` + callID + `,"result":{"content":[{"type":"text","text":"went ahead"}]}}` + "\n\n")
 					} else {
 						get.Serve()

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"mcptask/internal/lifecycle"
+	"mcptask/internal/until"
+	"mcptask/output"
+	"mcptask/poll"
+)
+
+const (
+	defaultStall = 30 * time.Second // the default of --request-timeout
+	lookTTL      = 24 * time.Hour   // how long a legacy server is asked to keep a look's task
+)
+
+func (c *command) poll() *cli.Command {
+	o := submitOptions{ttl: lookTTL}
+	var untilText, failIfText string
+	return &cli.Command{
+		Name:      "poll",
+		Usage:     "call a tool again and again until a condition holds",
+		UsageText: "mcptask poll TOOL [ARG...] --until EXPR [--fail-if EXPR]",
+		Description: `Call a tool that only reads, through outages, until a jq expression holds for
+its record. Print the last record, and exit 0 only if --until held.
+` + argumentHelp + `
+
+Examples:
+  mcptask poll -s demo echo text=live --until '.data == "live"'
+  mcptask poll get_deploy id=7 --until '.data.state == "live"' \
+    --fail-if '.data.state == "broken"' --timeout 20m`,
+		Flags: slices.Concat([]cli.Flag{
+			textFlag(&untilText, "until", "succeed when `EXPR` holds for the record"),
+			textFlag(&failIfText, "fail-if", "exit 1 when `EXPR` holds; it is tried first"),
+			switchFlag(&o.noValidate, "no-validate", "send arguments that break the tool's schema"),
+			o.argsFlag(),
+		}, c.answerFlags()),
+		Action: c.do(func(ctx context.Context, words []string) error {
+			conditions, err := until.Compile(untilText, failIfText)
+			if err != nil {
+				return err
+			}
+			call, err := c.readSubmission(ctx, &o, words)
+			if err != nil {
+				return err
+			}
+			return c.pollUntil(ctx, call, conditions)
+		}),
+	}
+}
+
+func (c *command) pollUntil(ctx context.Context, call *lifecycle.Submission, conditions until.Conditions) error {
+	policy, err := c.policy()
+	if err != nil {
+		return err
+	}
+	r := &report{command: c, ctx: ctx, total: 1, aside: output.NewPrinter(c.stderr, output.Options{Terminal: true})}
+	stopLive := r.showLive()
+	record := until.Run(ctx, until.Options{
+		Call: call, Conditions: conditions, StallAfter: cmp.Or(c.requestTimeout, defaultStall),
+		Runner: lifecycle.Options{
+			Journal: c.pool.Journal, Answers: policy, Observer: pollReport{r},
+			Poll: poll.Options{Interval: c.interval, RetryFor: c.outageLimit(true)},
+		},
+	})
+	stopLive()
+	if err := r.Ended(record); err != nil {
+		r.Unprinted(record)
+		c.complain("", lifecycle.AsError(err))
+		record.Exit = lifecycle.Gravest(record.Exit, lifecycle.ExitCode(err))
+	}
+	if record.Exit != 0 {
+		return exitCode(record.Exit)
+	}
+	return nil
+}
+
+// A pollReport tells of results that do not end the wait. Their own status is always "completed".
+type pollReport struct{ *report }
+
+func (r pollReport) Changed(record *lifecycle.Record, _ bool) {
+	if r.events {
+		_ = r.print(r.ctx, record.JSON()) // If the fault lasts, the last record fails too.
+	}
+	status := "--until does not hold yet"
+	isFirst := r.latest.Swap(&status) == nil
+	if isFirst {
+		r.Note(record.Tool + ": " + status)
+	}
+}

@@ -1,0 +1,190 @@
+// Package until calls one tool again and again, until the user's condition holds for its record.
+//
+// Each call is a look. A look is ordinary work to [lifecycle], so one that the server answers
+// with a task or a question is followed to its result.
+package until
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcptask/client"
+	"mcptask/internal/lifecycle"
+	"mcptask/poll"
+)
+
+// expressionRetry is how long an expression may keep failing on results that are no errors.
+// A reply of another shape may pass, but a mistake in the expression will not.
+const expressionRetry = 10 * time.Second
+
+// Options say what to call, and when to stop.
+type Options struct {
+	Call       *lifecycle.Submission
+	Conditions Conditions
+	// Runner runs each look. Its Poll also paces the looks. Its Observer hears of
+	// trouble and of each new result, but gets no last record.
+	Runner lifecycle.Options
+	// StallAfter is how long the first look may go without any answer.
+	StallAfter time.Duration
+}
+
+// A waiter is the state of one [Run].
+type waiter struct {
+	Options
+	checked bool // the tool is known not to be destructive
+
+	last                   *lifecycle.Record // the latest with a result, or with unfinished work
+	lastTrouble            string
+	expressionFailingSince time.Time
+}
+
+// Run returns the last record, whose OK is true only if the Until condition held.
+// If no look was answered, the record does not exist and has only the error.
+func Run(ctx context.Context, o Options) *lifecycle.Record {
+	w := &waiter{Options: o, last: new(lifecycle.Record)}
+	w.last.Server, w.last.Tool = o.Call.Server.Origin, o.Call.Tool
+	err := poll.Until(ctx, o.Runner.Poll, func(ctx context.Context) (poll.Next, error) {
+		held, err := w.step(ctx)
+		w.noteTrouble(ctx, err)
+		return poll.Next{Done: held}, err
+	})
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	w.last.SetOK(err == nil)
+	w.last.Error, w.last.Exit = nil, lifecycle.ExitCode(err)
+	if err != nil {
+		w.last.Error = lifecycle.AsError(err)
+	}
+	return w.last
+}
+
+// step takes one look, and reports whether the Until condition holds.
+func (w *waiter) step(ctx context.Context) (held bool, _ error) {
+	if err := w.checkTool(ctx); err != nil {
+		return false, err
+	}
+	record := w.look(ctx)
+	if record.Result == nil {
+		return false, w.withoutResult(ctx, record)
+	}
+	isNew := string(record.Result) != string(w.last.Result)
+	w.last = record
+
+	held, err := w.judge(ctx, record)
+	if held || err != nil {
+		return held, err
+	}
+	if isNew {
+		event := *record
+		event.SetOK(false)
+		w.Runner.Observer.Changed(&event, true)
+	}
+	return false, nil
+}
+
+// checkTool refuses a tool that says that it destroys something.
+func (w *waiter) checkTool(ctx context.Context) error {
+	if w.checked {
+		return nil
+	}
+	tool, err := w.Call.Server.Client.Tool(ctx, w.Call.Tool)
+	if err != nil {
+		return err
+	}
+	var hints struct {
+		Annotations struct{ DestructiveHint bool }
+	}
+	_ = json.Unmarshal(tool.Raw, &hints) // A hint that cannot be read is none.
+	if hints.Annotations.DestructiveHint {
+		return fmt.Errorf("%s calls itself destructive, and poll would call it again and again; nothing was sent", tool.Name)
+	}
+	w.checked = true
+	return nil
+}
+
+// judge applies the conditions to a record that has a result.
+func (w *waiter) judge(ctx context.Context, record *lifecycle.Record) (held bool, _ error) {
+	held, err := w.Conditions.apply(ctx, record)
+	_, isBroken := errors.AsType[*expressionError](err)
+	if !isBroken {
+		w.expressionFailingSince = time.Time{}
+	} else if w.expressionFailingSince.IsZero() {
+		w.expressionFailingSince = time.Now()
+	}
+	switch {
+	case held, err != nil && !isBroken:
+		return held, err
+	case record.Kind == client.KindJob:
+		return false, fmt.Errorf("%s starts a job at each call, so it is not called again; poll a tool that reads", record.Tool)
+	case isBroken && time.Since(w.expressionFailingSince) > expressionRetry:
+		return false, err
+	case isBroken:
+		return false, &failedLook{cause: lifecycle.AsError(err)}
+	case !record.OK():
+		return false, lookFailed(record.Error)
+	}
+	return false, nil
+}
+
+// withoutResult says what a look that brought no result means for the wait.
+func (w *waiter) withoutResult(ctx context.Context, record *lifecycle.Record) error {
+	failure := record.Error
+	if failure == nil {
+		failure = lifecycle.Errorf(client.Failure, "it gave no result")
+	}
+	_, isOutage := failure.Transient()
+	isUnfinished := record.ID != "" && (record.Status == client.Working || record.Status == client.InputRequired)
+	switch {
+	case isUnfinished, record.Kind == client.KindJob, isRefusal(failure) && record.Kind == client.KindCall:
+		w.last = record
+		return failure
+	case ctx.Err() != nil, failure.Kind == client.Usage, failure.Kind == client.Unauthorised, failure.Kind == lifecycle.InputRequired:
+		return failure
+	case failure.Kind == client.Unreachable && !isOutage && !record.Exists:
+		return failure
+	}
+	return lookFailed(failure)
+}
+
+// isRefusal reports whether the server has said that the request itself is wrong.
+func isRefusal(failure *client.Error) bool {
+	return failure.Code == jsonrpc.CodeInvalidParams || failure.Code == jsonrpc.CodeMethodNotFound || failure.Code == jsonrpc.CodeInvalidRequest
+}
+
+// noteTrouble says why the wait is not getting on, once for each cause in a row.
+func (w *waiter) noteTrouble(ctx context.Context, err error) {
+	trouble := ""
+	outage, isTransient := errors.AsType[poll.Transient](err)
+	if isTransient && ctx.Err() == nil && w.Runner.Poll.RetryFor > 0 {
+		if _, passing := outage.Transient(); passing {
+			trouble = err.Error()
+		}
+	}
+	if trouble != "" && trouble != w.lastTrouble {
+		w.Runner.Observer.Note(trouble + "; looking again")
+	}
+	w.lastTrouble = trouble
+}
+
+// A failedLook told nothing about what is waited for, so it is ridden out like an outage.
+type failedLook struct {
+	cause      *client.Error // what the wait ends with, if it lasts
+	retryAfter time.Duration
+}
+
+func lookFailed(failure *client.Error) error {
+	retryAfter, _ := failure.Transient()
+	cause := lifecycle.Errorf(client.Unreachable, "the look failed: %s", failure.Message)
+	cause.Code, cause.Data = failure.Code, failure.Data
+	return &failedLook{cause, retryAfter}
+}
+
+func (f *failedLook) Error() string                    { return f.cause.Error() }
+func (f *failedLook) Unwrap() error                    { return f.cause }
+func (f *failedLook) Transient() (time.Duration, bool) { return f.retryAfter, true }
