@@ -63,9 +63,9 @@ type Cache interface {
 	Store(name string, content []byte)
 }
 
-// A Notice is a message to show while work goes on. Text is the server's own.
+// A Notice is a message to show while work goes on. Text may be the server's own.
 type Notice struct {
-	Level string // a log level, or empty for progress
+	Level string // a log level, "note" for a remark of the client's, or empty for progress
 	Text  string
 }
 

@@ -2,15 +2,12 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"mcptask/client"
 	"mcptask/internal/lifecycle"
-	"mcptask/output"
 )
 
 func (c *command) jobs() *cli.Command {
@@ -92,35 +89,5 @@ Examples:
   mcptask jobs list -s demo:jobs --status working`,
 		Flags:  []cli.Flag{statusFlag(&status)},
 		Action: c.do(noArguments(func(ctx context.Context) error { return c.listRemote(ctx, client.KindJob, status) })),
-	}
-}
-
-func (c *command) jobsProfile() *cli.Command {
-	return &cli.Command{
-		Name:      "profile",
-		Usage:     "print the profile in use, ready to edit",
-		UsageText: "mcptask jobs profile [TOOL]",
-		Description: `Print the profile that drives the server's jobs, to edit and pass to --profile.
-Name the TOOL that creates them if the server has several kinds.
-
-Examples:
-  mcptask jobs profile -s demo:jobs > profile.json`,
-		Action: c.do(func(ctx context.Context, args []string) error {
-			if len(args) > 1 {
-				return errors.New("name one tool at most")
-			}
-			var profile json.RawMessage
-			err := c.ask(ctx, func(cl *client.Client) (err error) {
-				profile, err = cl.JobProfile(ctx, strings.Join(args, ""))
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			if c.jq == "" && !isTerminal(c.stdout) { // it is for a person to edit
-				c.printer = output.NewPrinter(c.stdout, output.Options{Indent: true})
-			}
-			return c.print(ctx, profile)
-		}),
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/secret"
+	"mcptask/internal/session"
 	"mcptask/output"
 )
 
@@ -37,6 +38,8 @@ func (c *command) complain(subject string, err *client.Error) {
 
 func (c *command) notice(n client.Notice) {
 	switch {
+	case n.Level == session.NoteLevel:
+		c.say(n.Text)
 	case n.Level != "":
 		c.say("server " + n.Level + ": " + n.Text)
 	case !c.quiet:

@@ -44,6 +44,7 @@ type Error struct {
 
 	SessionGone bool // the session in which the request was made has ended
 	Certain     bool // of NotFound: asking again would not find the work
+	Busy        bool // of Transient: the server is there, and has no room for the work yet
 	BadReply    bool // the reply made no sense, though the next one may
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -29,37 +30,46 @@ type Finding struct {
 
 // A checker replays a trace. It calls no tool.
 type checker struct {
-	server *Server
-	jobs   []*Job // newest first
-	before *Exchange
+	server     *Server
+	createTool string
+	jobs       []*Job    // newest first
+	before     *Exchange // the last call that was about no job
 }
 
 // Check runs a profile over a trace, and gives one Finding for each call. With
-// no profile, it uses what the trace's tool list leads to.
-func Check(ctx context.Context, given *Profile, t Trace) ([]Finding, error) {
+// no profile, it uses what the trace's tools lead to. The create tool may be "".
+func Check(ctx context.Context, given *Profile, t Trace, createTool string) ([]Finding, error) {
 	if len(t.Tools) == 0 {
-		if given == nil || given.builtin && given.Name == inferOnly {
-			return nil, errors.New("the trace has no tool list, so name the profile with --profile")
-		}
-		t.Tools = toolsNamedBy(given.Profile, t.Calls)
+		t.Tools = toolsNamedBy(given, t.Calls)
 	}
 	server, err := NewServer(t.Tools, given)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("profile: %w", err)
 	}
-	c := checker{server: server}
+	c := checker{server: server, createTool: createTool}
 	var findings []Finding
 	for _, call := range t.Calls {
 		findings = append(findings, c.check(ctx, call))
 	}
+	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Step != "" }) {
+		return nil, errors.New("the trace has no call that the profile has a use for")
+	}
 	return findings, nil
 }
 
-// toolsNamedBy stands in for a tool list, with tools that take any arguments.
-func toolsNamedBy(p *profile.Profile, calls []Exchange) []Tool {
+// toolsNamedBy stands in for a tool list, with tools that take the arguments that they were sent.
+func toolsNamedBy(p *Profile, calls []Exchange) []Tool {
 	var t Trace
 	for _, call := range calls {
-		t.addTool(Tool{Name: call.Tool})
+		properties := map[string]struct{}{}
+		for name := range parseArguments(call.Args) {
+			properties[name] = struct{}{}
+		}
+		schema, _ := json.Marshal(map[string]any{"properties": properties}) // Strings always marshal.
+		t.addTool(Tool{Name: call.Tool, InputSchema: schema})
+	}
+	if p == nil {
+		return t.Tools
 	}
 	for _, whole := range p.Expand() {
 		for _, f := range whole.Tools() {
@@ -83,7 +93,7 @@ func (c *checker) check(ctx context.Context, call Exchange) Finding {
 		f.note(j.checkStep(observe(ctx, j.kind, &f), step, r, &f))
 		return f
 	}
-	if plan, _ := c.server.Plan(call.Tool, call.Args, true); plan != nil {
+	if plan, _ := c.server.Plan(call.Tool, call.Args, true); plan != nil && (c.createTool == "" || tools.Same(c.createTool, call.Tool)) {
 		f.Step = "create"
 		f.note(c.checkCreate(observe(ctx, plan.kind, &f), plan, call, &f))
 	}

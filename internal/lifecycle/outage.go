@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"mcptask/internal/fault"
 	"mcptask/internal/journal"
 	"mcptask/poll"
 )
@@ -67,6 +68,11 @@ func isPassing(err error) bool {
 	return passing
 }
 
+func isBusy(err error) bool {
+	e, ok := errors.AsType[*fault.Error](err)
+	return ok && e.Busy
+}
+
 // An exhaustedError is an outage that has been waited out for as long as it may be.
 // It is not transient, or the lane would begin that wait anew.
 type exhaustedError struct{ error }
@@ -86,7 +92,7 @@ func (r *Runner) retryUnsent(ctx context.Context, h *health, try func() error) e
 		if firstThrottle == 0 {
 			firstThrottle = throttle
 		}
-		left := r.retryTimeLeft(h, began, firstThrottle)
+		left := r.retryTimeLeft(h, began, firstThrottle, isBusy(err))
 		if left <= 0 {
 			return exhaustedError{err}
 		}
@@ -103,17 +109,17 @@ func (r *Runner) retryUnsent(ctx context.Context, h *health, try func() error) e
 }
 
 // retryTimeLeft is a few seconds in all, unless the other side has taken other
-// work of ours or is throttling a batch. Then it is that of a wait.
-func (r *Runner) retryTimeLeft(h *health, began time.Time, throttle time.Duration) time.Duration {
+// work of ours, is throttling a batch or has a full queue. Then it is that of a wait.
+func (r *Runner) retryTimeLeft(h *health, began time.Time, throttle time.Duration, busy bool) time.Duration {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	limit := min(ShortRetry, r.Poll.RetryFor)
 	switch {
 	case h.down:
 		return 0
-	case throttle > 0 && h.lastAnswer.After(began):
+	case (throttle > 0 || busy) && h.lastAnswer.After(began):
 		began, limit = h.lastAnswer, r.Poll.RetryFor
-	case !h.lastAnswer.IsZero(), throttle > 0 && len(r.slots) > 1:
+	case busy, !h.lastAnswer.IsZero(), throttle > 0 && len(r.slots) > 1:
 		limit = r.Poll.RetryFor
 	case throttle > 0 && throttle <= min(maxThrottle, r.Poll.RetryFor):
 		limit += throttle

@@ -28,3 +28,11 @@ func readProfile(name string) (string, error) {
 	}
 	return profile, nil
 }
+
+// GivenProfile returns the profile of --profile, or else of the given server's config entry, or "".
+func (p *Pool) GivenProfile() (string, error) {
+	if p.Profile != "" || p.given == nil {
+		return p.Client.Profile, nil
+	}
+	return readProfile(p.given.Profile)
+}

@@ -149,7 +149,7 @@ func afterFault(f *jobs.Fault, ended driver.State) (driver.State, error) {
 		return ended, fault.New(fault.Unauthorised, "%s", message)
 	case status.Busy:
 		e := fault.New(fault.Unreachable, "the server is busy: %s", message)
-		e.Transient, e.RetryAfter = true, f.RetryAfter
+		e.Transient, e.Busy, e.RetryAfter = true, true, f.RetryAfter
 		return ended, e
 	case status.Unclear:
 		e := fault.New(fault.OutcomeUnknown, "the server does not know whether the job was created: %s", message)

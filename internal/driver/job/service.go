@@ -70,7 +70,7 @@ func newServer(tools []session.Tool, profile string) (*jobs.Server, error) {
 // tell shows the user a notice, once for each topic.
 func (v *Service) tell(s *session.Session, topic, text string) {
 	if _, told := v.told.LoadOrStore(topic, true); !told {
-		s.Warn(text)
+		s.Note(text)
 	}
 }
 
@@ -115,7 +115,7 @@ func (v *Service) List(ctx context.Context, s *session.Session) ([]driver.Listed
 	defer calls.close()
 	list, err := server.List(ctx, calls.call)
 	if list.Warning != "" {
-		v.tell(s, "list", list.Warning)
+		v.tell(s, "list", "warning: "+list.Warning)
 	}
 	var listed []driver.Listed
 	for _, job := range list.Jobs {
