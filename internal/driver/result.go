@@ -87,4 +87,6 @@ func errorMessage(text string) string {
 }
 
 // IsResult reports whether raw is a tool's final result, and not a task or a question.
-func IsResult(raw []byte) bool { return jsonx.IsObject(raw) && jsonx.Pick[toolResult](raw).isComplete() }
+func IsResult(raw []byte) bool {
+	return jsonx.IsObject(raw) && jsonx.Pick[toolResult](raw).isComplete()
+}

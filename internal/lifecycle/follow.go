@@ -135,7 +135,7 @@ func (w *work) observe(state client.State) error {
 	e := w.entry
 	handleBefore, phaseBefore := e.Handle, e.Phase
 	w.lane.health.answered()
-	w.missingSince = time.Time{}
+	w.denials = denials{}
 
 	state = w.withoutAnswered(state)
 	handle := w.task.Handle()

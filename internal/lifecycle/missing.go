@@ -13,8 +13,20 @@ const (
 	// missingAfter is how long a server must go on denying work before it is believed.
 	// A replica that lags, or a store that restarts, denies it for a moment too.
 	missingAfter = 3 * time.Second
+	// minDenials keeps two replies with an outage between them from counting as that long.
+	minDenials   = 4
 	missingPause = 500 * time.Millisecond
 )
+
+// denials are the replies in a row which say that the work is not found.
+type denials struct {
+	since time.Time
+	count int
+}
+
+func (d denials) areEnough() bool {
+	return d.count >= minDenials && time.Since(d.since) >= missingAfter
+}
 
 // confirmMissing is the one place that concludes that work is gone. Its evidence:
 //
@@ -25,13 +37,14 @@ const (
 //
 // One reply is never enough. Nor are a TTL, or trouble on this machine.
 func (w *work) confirmMissing(denial error) (poll.Next, error) {
-	if w.missingSince.IsZero() {
-		w.missingSince = time.Now()
+	if w.denials.count == 0 {
+		w.denials.since = time.Now()
 	}
+	w.denials.count++
 	if w.adoptEnding() { // Another process saw it end before the server dropped it.
 		return done, nil
 	}
-	confirmed := w.entry.Phase == phase.Missing || evidence.CertainlyGone(denial) || time.Since(w.missingSince) >= missingAfter
+	confirmed := w.entry.Phase == phase.Missing || evidence.CertainlyGone(denial) || w.denials.areEnough()
 	if !confirmed && !w.hasEnded() {
 		return w.againIn(missingPause), nil
 	}

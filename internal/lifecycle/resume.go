@@ -178,8 +178,12 @@ func (w *work) loadResult() error {
 		e.Phase, e.State = phase.Unreadable, client.State{}
 		return err
 	}
+	if whole.Version == e.Version {
+		e.Result = whole.Result
+		return nil
+	}
 	w.entry = whole
-	if whole.Phase != phase.Ended && whole.Phase != phase.OutcomeUnknown && whole.Version != e.Version {
+	if whole.Phase != phase.Ended {
 		return errOvertaken
 	}
 	return nil

@@ -53,7 +53,7 @@ type work struct {
 	releaseClaim func() // nil unless the claim is held
 	saveErr      error  // why the journal lacks the entry's latest state
 	waitingSince time.Time
-	missingSince time.Time
+	denials      denials
 
 	call      outgoingCall
 	questions questions

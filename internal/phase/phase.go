@@ -55,7 +55,7 @@ const (
 var transitions = map[Phase][]Phase{
 	Prepared:       {Sending, Ended},
 	Sending:        {Prepared, Asking, Running, Unreadable, OutcomeUnknown, Ended},
-	Asking:         {Prepared, Running, Unreadable, Missing, OutcomeUnknown, Ended},
+	Asking:         {Prepared, Sending, Running, Unreadable, Missing, OutcomeUnknown, Ended},
 	Running:        {Prepared, Asking, Unreadable, Missing, OutcomeUnknown, Ended},
 	Unreadable:     {Asking, Running, Missing, Ended},
 	Missing:        {Asking, Running, Unreadable, Ended},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcptask/client"
 	"mcptask/internal/journal"
@@ -52,10 +53,17 @@ func (p *process) checkRecord(r *lifecycle.Record) {
 	}
 }
 
-// workOf finds the work that a record is of, by its id or else by what it says.
+// workOf finds the work that a record is of, by what it says or else by its id.
 func (p *process) workOf(r *lifecycle.Record) *work {
-	for _, w := range p.server.all() {
-		if r.ID == w.id || bytes.Contains(r.Result, []byte(w.output())) || (r.Error != nil && r.Error.Message == w.failure()["message"]) {
+	works := p.server.all()
+	for _, w := range works {
+		if bytes.Contains(r.Result, []byte(w.output())) || (r.Error != nil && strings.Contains(r.Error.Message, w.name+" broke")) {
+			return w
+		}
+	}
+	id, _, _ := strings.Cut(r.ID, "~")
+	for _, w := range works {
+		if w.id == id && (!p.restarts || w.scene == p.scene() || p.verb != "call") {
 			return w
 		}
 	}
@@ -69,7 +77,7 @@ func (p *process) checkExit(holdsLock bool) {
 	if r.Replayed {
 		p.reach("a key is replayed")
 	}
-	if id := p.received.Load(); id != nil && (r.ID != *id || !r.Exists) {
+	if id := p.received.Load(); id != nil && (!strings.HasPrefix(r.ID, *id) || !r.Exists) {
 		p.violate("handle lost: %s received %s, and ended with %q", p.name, *id, r.ID)
 	}
 	questionMayBeLost := p.style == legacy && p.shape == taskAsks && !p.private // with its session
@@ -82,7 +90,7 @@ func (p *process) checkExit(holdsLock bool) {
 		p.violate("false success: %s exits 0 with the status %s", p.name, r.Status)
 	case p.exit == 1 && (!r.Status.Ended() || r.OK()), p.exit == 7 && r.Status != client.Cancelled:
 		p.violate("false failure: %s exits %d with the status %s", p.name, p.exit, r.Status)
-	case p.exit == 6 && !questionMayBeLost && p.workOf(r) != nil && p.workOf(r).ending() == "":
+	case p.exit == 6 && !questionMayBeLost && (!p.restarts || !p.calm.Load()) && p.workOf(r) != nil && p.workOf(r).ending() == "":
 		p.violate("false loss: %s exits 6 while %s goes on", p.name, r.ID)
 	}
 }

@@ -75,7 +75,7 @@ func (s *server) serveLegacy(ctx context.Context, r *request) reply {
 		}
 		return r.result(object{"tools": []object{tool}})
 	case r.submits() && s.world.shape == plain:
-		return reply{body: encode(finish(ctx, r, s.submit(r)))}
+		return s.finishPlain(ctx, r, s.submit(r))
 	case r.submits():
 		w = s.submit(r)
 		return r.handle(w, object{"task": describeLegacy(w)})

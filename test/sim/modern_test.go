@@ -34,7 +34,7 @@ func (s *server) callModern(ctx context.Context, r *request) reply {
 	}
 	w := s.submit(r)
 	if s.world.shape == plain {
-		return reply{body: encode(finish(ctx, r, w))}
+		return s.finishPlain(ctx, r, w)
 	}
 	task := describeModern(w)
 	task["resultType"] = "task"

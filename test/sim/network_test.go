@@ -26,6 +26,9 @@ const (
 	droppedBefore fault = "drop before"
 	stalledBefore fault = "stall before"
 	sessionLost   fault = "lost session"
+	// A look gets an error that says nothing of the work.
+	deniedOnce   fault = "denied look"
+	lookupFailed fault = "no such host"
 	// The server acts, but its reply is lost.
 	droppedAfter fault = "drop after"
 	stalledAfter fault = "stall after"
@@ -38,7 +41,7 @@ const (
 
 var (
 	outageFaults = []fault{refused, throttled, unavailable, proxyPage, droppedBefore}
-	allFaults    = append([]fault{stalledBefore, sessionLost, droppedAfter, stalledAfter, badGateway, cutShort, deliveredLate, duplicated}, outageFaults...)
+	allFaults    = append([]fault{stalledBefore, sessionLost, deniedOnce, lookupFailed, droppedAfter, stalledAfter, badGateway, cutShort, deliveredLate, duplicated}, outageFaults...)
 )
 
 // A network is the http.RoundTripper of one process.
@@ -91,6 +94,9 @@ func (n network) fault(r *request) fault {
 	if f == duplicated && r.submits() && !n.idempotent {
 		return "" // no client could make up for a network that repeats such a call
 	}
+	if (f == deniedOnce || f == lookupFailed) && !r.isLook() {
+		return ""
+	}
 	n.reach("fault: " + string(f))
 	return f
 }
@@ -109,6 +115,10 @@ func (n network) carry(ctx context.Context, r *request, f fault) (reply, error) 
 		return reply{}, n.stall(ctx, r)
 	case sessionLost:
 		n.server.expire(r.session)
+	case deniedOnce:
+		return n.server.denial(r), nil
+	case lookupFailed:
+		return r.refusal(-32603, "cannot get the task: lookup redis: no such host"), nil
 	case droppedAfter:
 		n.deliverUnheard(r)
 		return reply{}, syscall.ECONNRESET

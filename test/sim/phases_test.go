@@ -28,7 +28,7 @@ func (p *process) checkWrite(before, after *journal.Entry) {
 			p.violate("handle lost: %s wrote %q over %s", p.name, after.ID, before.ID)
 		}
 	case before.Phase == phase.Ended, !before.HasHandle():
-	case after != nil && after.ID == before.ID: // The server gave back the same work for its idempotency key.
+	case after != nil && after.ID == before.ID && p.idempotent: // The server gave back the same work for its idempotency key.
 	case after == nil && p.idempotent: // Likewise, and the id now points to the key's entry.
 	default:
 		p.violate("handle lost: %s dropped %s, which is %s", p.name, before.ID, before.Phase)

@@ -58,6 +58,9 @@ type scenario struct {
 	private    bool          // a legacy task is known only in its session
 	cached     bool          // processes share what they learn of the server
 	retryFor   time.Duration
+	lag        time.Duration // for which looks do not find new work
+	stamping   stamping
+	restarts   bool // at the end, and gives its ids to other work
 
 	netFaults, diskFaults float64 // the chance for each request, and each write
 	outages               []outage
@@ -111,6 +114,8 @@ func newScenario(r *rand.Rand) scenario {
 	if chance(r, 0.1) {
 		s.outages = []outage{{upTo(r, time.Second), upTo(r, 2*s.retryFor), pick(r, outageFaults...)}}
 	}
+	s.lag, s.stamping = pick(r, 0, 0, 0, upTo(r, 2*time.Second)), pick(r, stampedOnce, stampedOnce, stampedAnew, neverStamped)
+	s.restarts = s.shape == handle && (s.style == modern || s.style == legacy && s.stamping == stampedOnce) && chance(r, 0.3)
 	spread := pick(r, time.Millisecond, 50*time.Millisecond, 10*time.Second)
 	for i := range 1 + r.IntN(3) {
 		c := newCommand(r)

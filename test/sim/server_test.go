@@ -18,9 +18,10 @@ const theTool = "render"
 type server struct {
 	world *world
 
-	mu       sync.Mutex
-	works    []*work
-	sessions map[string]bool // false once expired
+	mu        sync.Mutex
+	works     []*work
+	forgotten int             // the works from before the last restart
+	sessions  map[string]bool // false once expired
 }
 
 func newServer(w *world) *server { return &server{world: w, sessions: map[string]bool{}} }
@@ -55,6 +56,11 @@ func readRequest(from *process, req *http.Request) *request {
 func (r *request) name() string { return cmp.Or(r.Params.Name, r.Method, r.verb) }
 
 func (r *request) submits() bool { return r.Params.Name == theTool }
+
+// isLook is true of the requests that only ask for a status.
+func (r *request) isLook() bool {
+	return r.Method == "tasks/get" || r.Params.Name == "jobs_wait" || r.Params.Name == "jobs_status"
+}
 
 func (r *request) frame(field string, value object) object {
 	return object{"jsonrpc": "2.0", "id": r.ID, field: value}
@@ -98,7 +104,7 @@ func (s *server) submit(r *request) *work {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := r.Params.Arguments.IdempotencyKey
-	for _, w := range s.works {
+	for _, w := range s.works[s.forgotten:] {
 		if key != "" && w.idempotencyKey == key {
 			s.world.reach("a repeat is absorbed by its idempotency key")
 			w.sessions = append(w.sessions, r.session)
@@ -107,10 +113,10 @@ func (s *server) submit(r *request) *work {
 	}
 	n := len(s.works)
 	f := s.world.fates[n%len(s.world.fates)]
-	w := newWork(fmt.Sprint("job_", n+1), s.world.scenario, f)
+	w := newWork(fmt.Sprint("work ", n+1), fmt.Sprint("job_", n+1-s.forgotten), s.world.scenario, f)
 	w.scene, w.idempotencyKey, w.sessions = r.Params.Arguments.Scene, key, []string{r.session}
 	s.world.logf("the server starts %s for %s; it %s", w.id, r.from.name, f)
-	s.world.checkSubmission(w, s.works)
+	s.world.checkSubmission(w, s.works[s.forgotten:])
 	s.works = append(s.works, w)
 	r.from.submitted.Store(true)
 	return w
@@ -120,8 +126,12 @@ func (s *server) submit(r *request) *work {
 func (s *server) find(r *request, id string) *work {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, w := range s.works {
-		if w.id == id && (!s.isPrivate() || slices.Contains(w.sessions, r.session)) {
+	for _, w := range s.works[s.forgotten:] {
+		lagging := time.Since(w.created) < s.world.lag && r.isLook()
+		if lagging {
+			s.world.reach("a new id is denied")
+		}
+		if w.id == id && !lagging && (!s.isPrivate() || slices.Contains(w.sessions, r.session)) {
 			return w
 		}
 	}

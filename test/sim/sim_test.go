@@ -63,7 +63,9 @@ func landmarks() []string {
 		"a key is replayed", "a lock is contended", "a record is followed elsewhere", "an outage",
 		"a repeat is absorbed by its idempotency key", "failed work is retried", "an intent is found unsent",
 		"fault: full disk", "fault: stale notification", "fault: foreign notification",
-		"modern: exit 3", "legacy: exit 3",
+		"modern: exit 3", "legacy: exit 3", "an id is found reused", "a new id is denied", "a failure comes with misleading words",
+		"prepared to sending", "sending to prepared", "sending to asking", "sending to running", "sending to outcome_unknown", "sending to ended",
+		"asking to prepared", "asking to running", "running to missing", "running to ended", "outcome_unknown to sending",
 	}
 	for _, f := range allFaults {
 		all = append(all, "fault: "+string(f))
@@ -100,10 +102,13 @@ func simulate(t *testing.T, seed uint64) (w *world) {
 		}
 		storm.Wait()
 		w.calm.Store(true)
-		if chance(w.dice("order"), 0.5) {
+		switch {
+		case w.restarts:
+			w.checkReuse()
+		case chance(w.dice("order"), 0.5):
 			w.checkRerun() // perhaps while late requests are on their way
 			w.checkHandles()
-		} else {
+		default:
 			w.checkHandles()
 			w.checkRerun()
 		}

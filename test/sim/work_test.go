@@ -7,7 +7,10 @@ import (
 
 // A work is what a submission starts on the server.
 type work struct {
+	name                      string // no other work has it, even if it has the id
 	id, scene, idempotencyKey string
+	created                   time.Time
+	stamping                  stamping
 	sessions                  []string // guarded by the server
 	takes, poll               time.Duration
 	done                      chan struct{}
@@ -18,11 +21,11 @@ type work struct {
 	ended  bool
 }
 
-func newWork(id string, s scenario, f fate) *work {
+func newWork(name, id string, s scenario, f fate) *work {
 	if f == cancelled && s.shape == plain {
 		f = fails // a call has no other way to say it
 	}
-	w := &work{id: id, takes: s.takes, poll: s.poll, fate: f, asking: s.shape == taskAsks, done: make(chan struct{})}
+	w := &work{name: name, id: id, created: time.Now(), stamping: s.stamping, takes: s.takes, poll: s.poll, fate: f, asking: s.shape == taskAsks, done: make(chan struct{})}
 	if !w.asking {
 		w.proceed()
 	}
@@ -81,6 +84,9 @@ func (w *work) status() string {
 // task describes the work under an era's name for the poll interval.
 func (w *work) task(pollField string) object {
 	task := object{"taskId": w.id, "status": w.status()}
+	if createdAt := w.createdAt(); createdAt != "" {
+		task["createdAt"] = createdAt
+	}
 	if w.poll > 0 {
 		task[pollField] = w.poll.Milliseconds()
 	}
@@ -88,7 +94,7 @@ func (w *work) task(pollField string) object {
 }
 
 // output is in the result of this work and of no other.
-func (w *work) output() string { return "output of " + w.id + "." }
+func (w *work) output() string { return "output of " + w.name + "." }
 
 func (w *work) result() object {
 	result := text(w.output())
@@ -96,7 +102,10 @@ func (w *work) result() object {
 	return result
 }
 
-func (w *work) failure() object { return object{"code": -32603, "message": w.id + " broke"} }
+// failure has words that would mean "did not run" or "is gone" to whoever read them.
+func (w *work) failure() object {
+	return object{"code": -32603, "message": w.name + " broke: the checkout session has expired, and no such task was found"}
+}
 
 var question = object{
 	"mode": "form", "message": "Go on?",
