@@ -109,7 +109,7 @@ func (p *Pool) probe(ctx context.Context, expectModern, modernOnly bool) (_ *Ses
 	case probeErr == nil:
 		return s, true, nil
 	case modernOnly || !mayBeLegacy(fault.From(probeErr)):
-		return nil, false, s.fail(ctx, probeErr)
+		return nil, false, s.fail(probeErr)
 	}
 	return p.afterRefusal(ctx, s, fault.From(probeErr))
 }
@@ -139,7 +139,7 @@ func (p *Pool) afterRefusal(ctx context.Context, s *Session, probeErr *fault.Err
 		return p.asLegacy(ctx, s, err)
 	}
 	if err != nil {
-		return nil, false, s.fail(ctx, moreTelling(probeErr, fault.From(err)))
+		return nil, false, s.fail(moreTelling(probeErr, fault.From(err)))
 	}
 	if !isPassing(probeErr) {
 		return s, true, nil
@@ -162,7 +162,7 @@ func (p *Pool) asLegacy(ctx context.Context, s *Session, err error) (_ *Session,
 		s, err = p.openLegacy(ctx) // the probe may be what ended it
 		return s, true, err
 	case err != nil:
-		return nil, false, s.fail(ctx, err)
+		return nil, false, s.fail(err)
 	}
 	return s, true, nil
 }
@@ -201,26 +201,26 @@ func (p *Pool) openLegacy(ctx context.Context) (*Session, error) {
 		return nil, err
 	}
 	if err := s.initialize(ctx); err != nil {
-		return nil, s.fail(ctx, err)
+		return nil, s.fail(err)
 	}
 	return s, nil
 }
 
 // fail closes a session that could not be opened, and explains why.
-func (s *Session) fail(ctx context.Context, err error) error {
+func (s *Session) fail(err error) error {
 	defer s.close()
 	e := fault.From(err)
 	switch w := e.Cause; {
 	case w == nil || e.Kind == fault.Unauthorised:
 	case e.Code == jsonrpc.CodeMethodNotFound && s.pool.options.Era != "":
 		e.Message += "; the server may not speak the " + string(s.pool.options.Era) + " era"
-	case s.stream != nil && errors.Is(w, wire.ErrTimeout) && !s.started.Load():
+	case !s.pool.IsHTTP() && errors.Is(w, wire.ErrTimeout) && !s.started.Load():
 		e.Message = "the server did not start in " + s.openingTimeout().String() + ", which is ten times --request-timeout"
 		e.Transient = false
-	case s.stream != nil:
+	case !s.pool.IsHTTP():
 		e.Transient = errors.Is(w, wire.ErrTimeout)
-	case w.Status/100 == 4 && w.Refused() && s.web.IsOldSSE(ctx):
-		return fault.New(fault.Unreachable, "the server has only the deprecated HTTP+SSE transport; mcptask needs Streamable HTTP, often served at /mcp")
+	case s.IsSSE():
+		e.Message = "the server opened an HTTP+SSE stream, but its session did not begin: " + e.Message
 	case w.Status == http.StatusNotFound && w.RPC == nil:
 		e.Message += "; check the URL's path, which often ends in /mcp"
 	}

@@ -92,6 +92,12 @@ func (s *Session) acceptDiscovery(discovery *Pending) error {
 // initialize makes the session a legacy one.
 func (s *Session) initialize(ctx context.Context) error {
 	result, err := s.offerVersions(ctx)
+	if err != nil && s.web != nil && wire.MayBeSSE(err) {
+		if err := s.switchToSSE(ctx, err); err != nil {
+			return err
+		}
+		result, err = s.offerVersions(ctx)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,7 +18,7 @@ type Session struct {
 	pool   *Pool
 	conn   wire.Conn
 	web    *wire.HTTP   // conn, if it is Streamable HTTP
-	stream *wire.Stream // conn, if it is not
+	stream sharedStream // conn, if it is not
 	id     string
 	info   Info
 
@@ -61,6 +62,7 @@ func (s *Session) Warn(text string) { s.pool.options.Notify("warning", text) }
 
 // Call sends the request and returns its result.
 func (s *Session) Call(ctx context.Context, r *wire.Request) (jsonx.View, error) {
+	r.Jar = cmp.Or(r.Jar, s.Jar(ctx))
 	result, err := s.conn.Call(ctx, r)
 	return result, s.examine(ctx, err)
 }
@@ -83,15 +85,30 @@ func (s *Session) send(ctx context.Context, f wire.Frame) error {
 	return s.conn.Send(ctx, f)
 }
 
+// A sharedStream is a connection on which all replies come, and which the session does not outlive.
+type sharedStream interface {
+	wire.Conn
+	Dead() <-chan struct{}
+}
+
 // useStream makes pipe the session's connection.
 func (s *Session) useStream(pipe io.ReadWriteCloser) {
+	_ = s.useSharedStream(func(handle wire.Handler) (sharedStream, error) {
+		return wire.NewStream(pipe, handle, s.pool.options.Trace), nil
+	})
+}
+
+func (s *Session) useSharedStream(open func(wire.Handler) (sharedStream, error)) error {
 	// The server may speak at once, and a reply to it needs s.conn.
 	ready := make(chan struct{})
 	defer close(ready)
-	stream := wire.NewStream(pipe, func(f wire.Frame, via *wire.Request) {
+	stream, err := open(func(f wire.Frame, via *wire.Request) {
 		<-ready
 		s.receive(f, via)
-	}, s.pool.options.Trace)
+	})
+	if err != nil {
+		return err
+	}
 	s.stream, s.conn = stream, stream
 	s.pool.spawn(func() {
 		select {
@@ -100,6 +117,7 @@ func (s *Session) useStream(pipe io.ReadWriteCloser) {
 		case <-s.pool.life.Done():
 		}
 	})
+	return nil
 }
 
 // dead reports whether the session's stream has ended.

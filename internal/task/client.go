@@ -87,6 +87,7 @@ func (c *Client) Attach(h Handle) (*Task, error) {
 		return nil, err
 	}
 	t := &Task{client: c, id: h.ID, kind: h.Kind, era: h.Era, header: head, given: h.Resume, unseen: h.Kind == ""}
+	t.jar.Restore(head.Cookies)
 	if head.ID != "" {
 		t.id, t.alias = head.ID, h.ID
 	}

@@ -96,5 +96,5 @@ func (t *Task) become(ctx context.Context, kind Kind, id string, d driver.Driver
 	t.kind, t.id, t.alias, t.driver = kind, id, "", d
 	t.session.Keep()
 	_ = d.Join(ctx, t.session, false) // a new driver has nothing to ask, so it cannot fail
-	t.bindToSession()
+	t.bindToSession(ctx)
 }

@@ -38,6 +38,7 @@ type header struct {
 	ID       string `json:"id,omitempty"` // the server's, if the handle has another
 	Session  string `json:"session,omitempty"`
 	Protocol string `json:"protocol,omitempty"`
+	Cookies  string `json:"cookies,omitempty"` // those with which the work was last found
 	// OutputOf names the tool, if it has an outputSchema to check the result against.
 	OutputOf string `json:"outputOf,omitempty"`
 	// Call made the work. It is kept while the work's result may be a job's handle.

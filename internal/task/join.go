@@ -31,9 +31,11 @@ func (t *Task) inSession(ctx context.Context, use func() error) error {
 		err = try(t.joinNewSession)
 	}
 	if err != nil {
+		// A balancer that could not reach the work's replica may have set another's cookie.
+		t.jar.Restore(t.header.Cookies)
 		return t.explain(fault.From(err))
 	}
-	t.bindToSession()
+	t.bindToSession(ctx)
 	return nil
 }
 
@@ -55,6 +57,9 @@ func (t *Task) joinOwnSession(ctx context.Context) error {
 	}
 	if err != nil {
 		return err
+	}
+	if jar := s.Jar(ctx); jar != nil && s.ID() == t.header.Session {
+		jar.Inherit(&t.jar)
 	}
 	return t.join(ctx, s, false)
 }
@@ -103,7 +108,8 @@ func (t *Task) explain(e *fault.Error) error {
 }
 
 // bindToSession makes the handle name the session in which the work was last found.
-func (t *Task) bindToSession() {
+func (t *Task) bindToSession(ctx context.Context) {
+	t.saveCookies(ctx)
 	t.header.Session, t.lostSession, t.unseen = t.session.ID(), nil, false
 	if t.session.ID() != "" {
 		t.header.Protocol = t.session.Info().ProtocolVersion

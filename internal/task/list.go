@@ -50,6 +50,9 @@ func (c *Client) List(ctx context.Context, kind Kind, known []Handle) ([]Listed,
 		if err != nil {
 			continue // its process has ended
 		}
+		if jar := s.Jar(ctx); jar != nil && !s.Negotiated() {
+			jar.Restore(head.Cookies)
+		}
 		if err := listIn(s); err != nil && !fault.IsSessionGone(err) {
 			return nil, err
 		}
@@ -65,7 +68,11 @@ func (c *Client) listIn(ctx context.Context, s *session.Session, kind Kind) ([]L
 	found, err := list(ctx, s)
 	h := Handle{Kind: kind, Era: s.Era()}
 	if !s.Negotiated() && s.ID() != "" {
-		h.Resume = encodeResume(header{Session: s.ID(), Protocol: s.Info().ProtocolVersion}, nil)
+		head := header{Session: s.ID(), Protocol: s.Info().ProtocolVersion}
+		if jar := s.Jar(ctx); jar != nil {
+			head.Cookies = jar.String()
+		}
+		h.Resume = encodeResume(head, nil)
 	}
 	var listed []Listed
 	for _, work := range found {

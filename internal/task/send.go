@@ -38,6 +38,7 @@ func (t *Task) OnLeaving(f func() error) {
 
 // Send submits the call, and returns once there is a handle, a result or a question.
 func (t *Task) Send(ctx context.Context) (driver.State, error) {
+	ctx = t.withCookies(ctx)
 	c, err := t.unsentCall()
 	if err != nil {
 		return driver.State{}, err
@@ -59,7 +60,7 @@ func (t *Task) Send(ctx context.Context) (driver.State, error) {
 	if err != nil {
 		return driver.State{}, err
 	}
-	t.bindToSession()
+	t.bindToSession(ctx)
 	state, err = t.follow(ctx, state)
 	if err == nil || t.kind != KindCall {
 		return t.keep(ctx, state), nil

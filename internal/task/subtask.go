@@ -27,7 +27,8 @@ func (f subtasks) Adopt(ctx context.Context, s *session.Session, made driver.Too
 	t := &Task{client: f.client, kind: KindCall, era: s.Era(), header: header{Call: &made}, session: s}
 	var state driver.State
 	t.driver, state = call.Adopt(made, s, reply, &t.inbox)
-	t.bindToSession()
+	t.bindToSession(ctx)
+	t.jar.Restore(t.header.Cookies)
 	return subtask{t}, t.record(ctx, state)
 }
 

@@ -7,12 +7,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"time"
 
 	"mcptask/internal/driver"
 	"mcptask/internal/driver/call"
 	"mcptask/internal/driver/job"
 	"mcptask/internal/fault"
 	"mcptask/internal/session"
+	"mcptask/internal/wire"
 )
 
 // maxBadReplies is how many senseless replies in a row are taken for an outage.
@@ -33,6 +35,8 @@ type Task struct {
 	session     *session.Session
 	lostSession error // why the session in the header is gone, until the work is found in another
 	inbox       session.Inbox
+	jar         wire.Jar
+	jarSaved    time.Time // when the header last took the cookies
 
 	last       driver.State
 	unseen     bool // it was attached by an id alone, and the server has yet to show it
@@ -81,11 +85,13 @@ func (t *Task) Subscribe() bool {
 
 // Get takes one look. With block, the server may hold its answer until there is news.
 func (t *Task) Get(ctx context.Context, block bool) (driver.State, error) {
+	ctx = t.withCookies(ctx)
 	return t.read(ctx, func() (driver.State, error) { return t.driver.Get(ctx, block) })
 }
 
 // Cancel asks the server to cancel, and returns the state that follows.
 func (t *Task) Cancel(ctx context.Context) (driver.State, error) {
+	ctx = t.withCookies(ctx)
 	if t.cancelling { // only the look after the cancel has failed
 		return t.Get(ctx, false)
 	}
@@ -160,6 +166,7 @@ func (t *Task) keep(ctx context.Context, state driver.State) driver.State {
 
 // Answer sends responses to some of the questions in the last state.
 func (t *Task) Answer(ctx context.Context, responses map[string]session.Response) error {
+	ctx = t.withCookies(ctx)
 	err := t.inSession(ctx, func() error { return t.driver.Answer(ctx, responses) })
 	if c, ok := t.driver.(*call.Driver); ok && err == nil && c.Declined() {
 		t.last = driver.State{Status: driver.Cancelled, StatusMessage: "a URL that the server requires was not visited"}
@@ -190,6 +197,7 @@ func (t *Task) Merge(h Handle) {
 
 // ReadJob calls one of a job's tools, such as [job.Driver.Events].
 func (t *Task) ReadJob(ctx context.Context, read func(*job.Driver, context.Context) (json.RawMessage, error)) (json.RawMessage, error) {
+	ctx = t.withCookies(ctx)
 	var result json.RawMessage
 	err := t.inSession(ctx, func() (err error) {
 		d, ok := t.driver.(*job.Driver)
@@ -204,6 +212,9 @@ func (t *Task) ReadJob(ctx context.Context, read func(*job.Driver, context.Conte
 
 // Close stops watching. The work goes on, and Handle stays valid.
 func (t *Task) Close() {
+	if t.kind == KindTask && !t.finished() && t.session != nil && t.session.IsSSE() {
+		t.session.Warn("an HTTP+SSE session ends with the command, and most servers then forget its tasks")
+	}
 	if t.driver != nil {
 		t.driver.Close()
 	}

@@ -49,6 +49,13 @@ func (j *Jar) Restore(saved string) {
 	}
 }
 
+// Inherit copies another jar's cookies, if this one has none.
+func (j *Jar) Inherit(from *Jar) {
+	if saved := from.String(); saved != "" && j.String() == "" {
+		j.Restore(saved)
+	}
+}
+
 func originDigest(u *url.URL) string { return digest.Of(originOf(u))[:16] }
 
 // store takes the cookies that a response to a request for u sets.

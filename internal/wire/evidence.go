@@ -99,12 +99,12 @@ func turnsAway(status int, answered bool) (unsent, permanent bool) {
 		return true, false
 	case http.StatusMovedPermanently, http.StatusFound, // RFC 9110, 15.4
 		http.StatusTemporaryRedirect, http.StatusPermanentRedirect,
-		http.StatusProxyAuthRequired, // RFC 9110, 15.5
+		http.StatusMethodNotAllowed, http.StatusProxyAuthRequired, // RFC 9110, 15.5
 		http.StatusMisdirectedRequest, http.StatusUpgradeRequired,
 		http.StatusTooEarly,                      // RFC 8470, 5.2
 		http.StatusNetworkAuthenticationRequired: // RFC 6585, 6
 		return !answered, false
-	case http.StatusLengthRequired, http.StatusPreconditionFailed, // RFC 9110, 15.5
+	case http.StatusNotAcceptable, http.StatusLengthRequired, http.StatusPreconditionFailed, // RFC 9110, 15.5
 		http.StatusRequestEntityTooLarge, http.StatusRequestURITooLong,
 		http.StatusUnsupportedMediaType, http.StatusExpectationFailed,
 		http.StatusPreconditionRequired, http.StatusRequestHeaderFieldsTooLarge: // RFC 6585, 3 and 5

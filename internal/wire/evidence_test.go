@@ -89,7 +89,7 @@ func TestStatusesThatTurnARequestAway(t *testing.T) {
 		unsent   bool
 		statuses []int
 	}{
-		{page, true, []int{401, 403, 407, 411, 412, 413, 414, 415, 417, 421, 425, 426, 428, 429, 431, 511}},
+		{page, true, []int{401, 403, 405, 406, 407, 411, 412, 413, 414, 415, 417, 421, 425, 426, 428, 429, 431, 511}},
 		{page, false, []int{303, 400, 404, 408, 409, 410, 422, 500, 501, 502, 503, 504}},
 		{answer, true, []int{401, 403, 429}},
 		{answer, false, []int{400, 404, 405, 413, 415, 421, 500}},

@@ -119,20 +119,3 @@ func (c *HTTP) readOn(ctx context.Context, r *Request) (reply Frame, healthy boo
 	polled := events.closed && r.Cursor.retry.Load() > 0
 	return reply, polled || r.Cursor.String() != before || time.Since(start) > heldOpen, cut
 }
-
-// IsOldSSE reports whether the URL serves the deprecated HTTP+SSE transport,
-// whose stream opens with an endpoint event.
-func (c *HTTP) IsOldSSE(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	resp, err := c.get(ctx, "", nil)
-	if err != nil {
-		return false
-	}
-	defer resp.Body.Close()
-	for events := newEventReader(resp.Body); ; {
-		if e, err := events.next(); err != nil || e.name != "" {
-			return e.name == "endpoint"
-		}
-	}
-}

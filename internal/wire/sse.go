@@ -44,8 +44,9 @@ var errEndpointEvent = errors.New("the server speaks only HTTP+SSE")
 // MayBeSSE reports whether a server that gave err to initialize may speak HTTP+SSE.
 func MayBeSSE(err error) bool {
 	e := AsError(err)
-	return errors.Is(e, errEndpointEvent) ||
-		e.Status == http.StatusBadRequest || e.Status == http.StatusNotFound || e.Status == http.StatusMethodNotAllowed
+	// A 400 with a JSON-RPC code is from a newer server, which has read the request.
+	return errors.Is(e, errEndpointEvent) || e.Status == http.StatusBadRequest && e.Code() == 0 ||
+		e.Status == http.StatusNotFound || e.Status == http.StatusMethodNotAllowed
 }
 
 // OpenSSE opens the stream and waits, as long as ctx allows, for its first event.

@@ -102,6 +102,7 @@ func (d *Driver) start(ctx context.Context, tool session.Tool) (wantsTask bool) 
 	}
 	request := s.NewCall(tool, params)
 	request.Timeout, request.Owner, request.Leaving = 0, session.CallOwner(request.ID), d.leaving
+	request.Jar = s.Jar(ctx)
 	d.call.RequestID = request.ID
 	d.inbox.UseWatcher(ctx).Token.Store(request.ID)
 	s.ReceiveCall(d.inbox, request.ID, wantsTask)
