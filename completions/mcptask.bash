@@ -27,6 +27,7 @@ _mcptask() {
   COMPREPLY=()
   while IFS=$'\t' read -r candidate _; do
     [[ $candidate == :files ]] && return
+    [[ $candidate == *= ]] && compopt -o nospace 2>/dev/null # its value comes next
     candidate=${candidate#"$kept"}
     # An id is the server's text, so nothing in it may reach the line unquoted.
     if [[ ! $quote ]]; then

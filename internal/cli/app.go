@@ -66,6 +66,8 @@ func (c *command) execute(ctx context.Context, args []string) error {
 	case l.version:
 		_, err := fmt.Fprintln(c.stdout, app.Name, app.Version)
 		return err
+	case l.help && l.namesToolOfServer():
+		c.turnIntoToolHelp(l)
 	case l.help:
 		showHelp(c.stdout, app, l.path)
 		return nil
@@ -73,6 +75,7 @@ func (c *command) execute(ctx context.Context, args []string) error {
 		showHelp(c.stderr, app, l.path)
 		return errors.New("a command is missing")
 	}
+	c.stdinIsTaken = l.takesStdin()
 	// Every flag is read after the command's name, so the global ones become its own.
 	l.command().Flags = append(l.command().Flags, app.Flags...)
 	app.Flags = nil

@@ -13,7 +13,8 @@ import (
 	"mcptask/internal/lifecycle"
 )
 
-const argumentHelp = `An ARG is name=text, which the tool's schema converts; name:=JSON; or name@=FILE.`
+const argumentHelp = `An ARG is name=text, which the tool's schema converts; name:=JSON; or name@=FILE,
+where - is standard input. With a server, TOOL --help lists the tool's arguments.`
 
 // submitOptions are the flags of the commands that submit work.
 type submitOptions struct {
@@ -28,7 +29,7 @@ func (c *command) submitFlags(o *submitOptions) []cli.Flag {
 		valueFlag(single{&o.key}, "key", "name the work `KEY`, so that the same command never submits it twice"),
 		switchFlag(&o.retryFailed, "retry-failed", "submit anew if the key's work failed or was cancelled"),
 		switchFlag(&o.retryUnknown, "retry-unknown", "submit anew if the key's outcome is unknown (exit 8), though it may have run"),
-		switchFlag(&o.dryRun, "dry-run", "ask for the tool's preview; refused if it has no dry_run argument"),
+		switchFlag(&o.dryRun, "dry-run", "ask for the tool's preview; refused if it has no dry_run or dryRun argument"),
 		switchFlag(&o.noValidate, "no-validate", "send arguments that break the tool's schema"),
 		durationFlag(&o.ttl, "ttl", "ask a legacy server to keep the task for `DUR` (24h)"),
 		c.saveFlag(), c.cancelOnExitFlag(),
@@ -90,7 +91,10 @@ func (c *command) readSubmission(ctx context.Context, o *submitOptions, words []
 		if err != nil {
 			return args.Set{}, err
 		}
-		return args.Parse(words[1:], base)
+		if o.args == "-" {
+			return args.Parse(words[1:], base)
+		}
+		return args.ParseWithInput(words[1:], base, c.stdin)
 	})
 	if err != nil {
 		return nil, err

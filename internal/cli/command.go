@@ -23,6 +23,7 @@ type command struct {
 	options
 	stdin, stdout, stderr *os.File
 	log                   *output.Progress
+	stdinIsTaken          bool // by a word of the command line, so no answer can read it
 
 	// Set while an action runs.
 	printer *output.Printer
@@ -94,6 +95,7 @@ func (c *command) poolOptions() (servers.Options, error) {
 			OAuth: auth.Client{
 				ID: os.Getenv("MCPTASK_CLIENT_ID"), Secret: os.Getenv("MCPTASK_CLIENT_SECRET"),
 				KeyFile: os.Getenv("MCPTASK_CLIENT_KEY_FILE"), Scope: os.Getenv("MCPTASK_SCOPE"),
+				AssertionFile: os.Getenv("MCPTASK_ASSERTION_FILE"),
 			},
 		},
 		TLS:     c.tls,

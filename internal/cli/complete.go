@@ -11,9 +11,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"mcptask/internal/args"
 	"mcptask/internal/config"
 	"mcptask/internal/journal"
+	"mcptask/internal/schema"
 	"mcptask/internal/servers"
+	"mcptask/internal/toolhelp"
 	"mcptask/output"
 )
 
@@ -73,6 +76,8 @@ func (l *line) candidates(partial string) (all []candidate) {
 	switch usage := l.command().UsageText; {
 	case strings.Contains(usage, "TASK"), strings.Contains(usage, "JOB"):
 		return l.journalled(func(e *journal.Entry) string { return e.ID })
+	case len(l.words) > 0 && l.takesToolArguments():
+		return l.toolArguments(partial)
 	case len(l.words) > 0:
 	case strings.Contains(usage, "TOOL"):
 		return l.toolNames()
@@ -129,9 +134,40 @@ func (l *line) pool() *servers.Pool {
 
 func (l *line) toolNames() []candidate {
 	if pool := l.pool(); pool != nil {
-		return plain(pool.RememberedTools())
+		return plain(slices.Sorted(maps.Keys(pool.RememberedTools())))
 	}
 	return nil
+}
+
+// toolArguments offers the names that the line has not given yet, or the choices for one.
+func (l *line) toolArguments(partial string) (all []candidate) {
+	name, _, hasValue := strings.Cut(partial, "=")
+	pool := l.pool()
+	switch {
+	case hasValue && strings.HasSuffix(name, "@"):
+		return files
+	case pool == nil:
+		return nil
+	}
+	given := map[string]bool{}
+	for _, word := range l.words[1:] {
+		name, _, _ := strings.Cut(word, "=")
+		given[strings.TrimRight(name, ":@")] = true
+	}
+	for _, a := range schema.Parse(pool.RememberedTools()[l.words[0]]).Arguments() {
+		switch {
+		case !hasValue && !given[a.Name] && args.FitsInWord(a.Name):
+			all = append(all, candidate{a.Name + "=", cmp.Or(toolhelp.Summary(a.Description), a.Type)})
+		case !hasValue || a.Name != name || strings.HasSuffix(a.Type, "[]"):
+		case a.Type == "boolean":
+			return plain([]string{name + "=true", name + "=false"})
+		default:
+			for _, choice := range a.Choices {
+				all = append(all, candidate{word: name + "=" + choice})
+			}
+		}
+	}
+	return all
 }
 
 func (l *line) journalled(word func(*journal.Entry) string) (all []candidate) {

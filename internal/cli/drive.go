@@ -15,7 +15,7 @@ import (
 
 // drive runs the work that start gives to a runner, and prints its records.
 func (c *command) drive(ctx context.Context, r *report, goal lifecycle.Goal, start func(*lifecycle.Runner) error) error {
-	policy, err := c.policy()
+	policy, err := unlessStopped(ctx, c.policy)
 	if err != nil {
 		return err
 	}
@@ -36,6 +36,9 @@ func (c *command) drive(ctx context.Context, r *report, goal lifecycle.Goal, sta
 func (c *command) policy() (*answer.Policy, error) {
 	o := c.answers
 	o.Stderr, o.Env = c.stderr, child.Environ()
+	if !c.stdinIsTaken {
+		o.Stdin = c.stdin
+	}
 	if isTerminal(c.stdin) && isTerminal(c.stderr) {
 		o.Terminal = &answer.Terminal{In: c.stdin, Out: c.stderr, Pause: c.log.Pause, InBackground: func() bool { return inBackground(c.stdin) }}
 	}

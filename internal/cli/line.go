@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"mcptask/internal/args"
 	"mcptask/internal/typo"
 )
 
@@ -88,7 +89,7 @@ func (l *line) addWord(word string) error {
 	case word == "version":
 		l.version = true
 	default:
-		return fmt.Errorf("%s has no command %q%s", l.name(), word, suggest("", word, names))
+		return fmt.Errorf("%s has no command %q%s", l.name(), word, suggestCommand(word, names))
 	}
 	return nil
 }
@@ -183,4 +184,9 @@ func suggest(prefix, word string, names []string) string {
 		return "; see --help"
 	}
 	return "; did you mean " + prefix + best + "?"
+}
+
+// takesStdin reports whether a word or --args reads standard input.
+func (l *line) takesStdin() bool {
+	return slices.Contains(l.words, "-") || slices.ContainsFunc(l.words, args.TakesInput) || l.setting("args", "") == "-"
 }

@@ -52,6 +52,7 @@ func (f *fields) redirectURI(hasClient bool) string {
 		whole := entry{file: f.file, name: f.name, value: &f.file.root}.asWritten()
 		uri, port = whole.text("mcp_oauth_callback_url"), whole.text("mcp_oauth_callback_port")
 	}
+	port = strings.TrimSuffix(port, ".0")
 	if number, err := strconv.ParseUint(port, 10, 16); port != "" && (err != nil || number == 0) {
 		f.fail("oauth.callbackPort", errors.New("must be a number from 1 to 65535"))
 	}

@@ -36,6 +36,8 @@ func codexAsJSON(path string, text []byte) ([]byte, error) {
 		}
 		if bytes.IndexByte(text, 0) >= 0 {
 			cause = hasNULBytes
+		} else if strings.Contains(cause, "U+00C2") || strings.Contains(cause, "U+00E2") { // the library names only the first byte
+			cause = "it has a no-break space, a curly quote or the like outside a string"
 		}
 		return nil, fmt.Errorf("%s: not valid TOML: %s", place, cause)
 	}

@@ -16,8 +16,6 @@ import (
 	"mcptask/internal/schema"
 )
 
-const dryRunArgument = "dry_run"
-
 // A Submission is a call to make.
 type Submission struct {
 	Server       *Server
@@ -96,10 +94,10 @@ func (s *Submission) prepareOnce(ctx context.Context, attempt int) (*prepared, e
 	}
 	call := client.Call{Tool: s.Tool, Arguments: arguments, TTL: s.TTL, Jobs: s.Jobs, SkipValidation: s.NoValidate}
 	if s.DryRun {
-		if !inputSchema.Has(dryRunArgument) {
-			return nil, fmt.Errorf("%s has no %s argument, so the call would be real; it was not sent", s.Tool, dryRunArgument)
-		}
-		arguments[dryRunArgument], call.Jobs = json.RawMessage("true"), client.JobsInferred
+		call.Jobs = client.JobsInferred
+	}
+	if err := s.askForPreview(inputSchema, arguments); err != nil {
+		return nil, err
 	}
 	p := &prepared{tool: tool, arguments: arguments}
 	if p.fingerprint, err = fingerprint(s.Tool, arguments); err != nil {
@@ -120,21 +118,11 @@ func (s *Submission) prepareOnce(ctx context.Context, attempt int) (*prepared, e
 func (s *Submission) untyped(inputSchema *schema.Schema) (map[string]json.RawMessage, error) {
 	arguments, err := s.Arguments.Typed(schema.Parse(nil))
 	for name := range arguments {
-		if one, err := s.Arguments.Only(func(n string) bool { return n == name }).Typed(inputSchema); err == nil {
+		if one, err := s.Arguments.Pick([]string{name}).Typed(inputSchema); err == nil {
 			arguments[name] = one[name]
 		}
 	}
 	return arguments, err
-}
-
-// keyed is false for a preview, however it was asked for: it uses up no key.
-func (s *Submission) keyed() bool {
-	if s.Key == "" || s.DryRun {
-		return false
-	}
-	dryRun := s.Arguments.Only(func(name string) bool { return name == dryRunArgument })
-	given, _ := dryRun.Typed(schema.Parse(json.RawMessage(`{"properties":{"dry_run":{"type":"boolean"}}}`)))
-	return string(given[dryRunArgument]) != "true"
 }
 
 // givenFingerprint is that of the arguments before any schema has typed them.

@@ -1,14 +1,14 @@
 package servers
 
 import (
+	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
-	"mcptask/client"
 	"mcptask/internal/safefile"
+	"mcptask/internal/session"
 )
 
 // A cache is the [client.Cache] whose files are in one folder.
@@ -26,17 +26,18 @@ func (c cache) Store(name string, content []byte) {
 // cacheDir holds one cache for each set of credentials.
 func (p *Pool) cacheDir(folder string) string { return filepath.Join(p.stateDir, "cache", folder) }
 
-// RememberedTools returns the names of the tools that the given server was
-// seen to have. It contacts nobody.
-func (p *Pool) RememberedTools() []string {
+// RememberedTools returns the input schema of each tool that the given server was
+// seen to have, by the tool's name. It contacts nobody.
+func (p *Pool) RememberedTools() map[string]json.RawMessage {
 	dir := p.cacheDir(p.GivenFolder())
 	caches, _ := os.ReadDir(dir)
-	var names []string
+	schemas := map[string]json.RawMessage{}
 	for _, c := range caches {
-		names = append(names, client.CachedToolNames(cache(filepath.Join(dir, c.Name())))...)
+		for _, tool := range session.CachedTools(cache(filepath.Join(dir, c.Name()))) {
+			schemas[tool.Name] = tool.InputSchema
+		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return schemas
 }
 
 // PruneCaches removes the caches that have not changed since the given time.

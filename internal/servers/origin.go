@@ -60,8 +60,8 @@ func (p *Pool) configOf(origin *journal.Server) (config.Server, error) {
 		return c, err
 	case journal.Folder(c.ID) != origin.Folder:
 		return c, fmt.Errorf("%s now names another server than when the work began; give the server with -s", origin.Display)
-	case c.URL == "" && origin.FromRecord:
-		return c, fmt.Errorf("a record never starts a command; to start %s, give it with -s", origin.Display)
+	case c.RunsCommand() && origin.FromRecord:
+		return c, fmt.Errorf("a record never starts a command; to use %s, give it with -s", origin.Display)
 	case c.URL == "":
 		c.Dir = cmp.Or(c.Dir, origin.Dir)
 	}

@@ -44,6 +44,7 @@ func (p *Pool) open(c config.Server) *lifecycle.Server {
 
 func (p *Pool) build(c config.Server, origin *journal.Server, credentials Credentials) *lifecycle.Server {
 	secret.Add(c.Secrets...)
+	p.warnOf(c)
 	s, o := p.bare(origin), p.clientOptions()
 	if p.Profile == "" {
 		if o.Profile, s.Err = readProfile(c.Profile); s.Err != nil {
@@ -62,10 +63,8 @@ func (p *Pool) build(c config.Server, origin *journal.Server, credentials Creden
 	} else {
 		server.Header, o.Stray = p.header(c, credentials), func(h client.Handle) { lifecycle.StoreQuestion(context.Background(), p.Journal, s, h) }
 		identity += fmt.Sprint(server.Header["Authorization"], c.Header, credentials.Header, p.TLS.Cert)
-		if server.Header.Get("Authorization") == "" {
-			handler := auth.NewHandler(p.authOptions(c, credentials))
-			o.Auth, identity = handler, identity+handler.Identity()
-		}
+		handler, account := p.authHandler(c, credentials, server.Header)
+		o.Auth, identity = handler, identity+account
 	}
 	if origin.Spec == "" {
 		s.Keeper = &specKeeper{Keeper: s.Keeper, path: p.specFile(origin.Folder), spec: c.Spec}
@@ -143,10 +142,6 @@ func (c Credentials) header() http.Header {
 
 func (p *Pool) tokenDir() string { return filepath.Join(p.stateDir, "tokens") }
 
-func (p *Pool) authOptions(c config.Server, credentials Credentials) auth.Options {
-	return auth.Options{Dir: p.tokenDir(), URL: c.URL, HTTPClient: &http.Client{Transport: p.transport}, Client: credentials.OAuth}
-}
-
 // Auth returns what it takes to log in to the given server.
 func (p *Pool) Auth() (auth.Options, error) {
 	switch {
@@ -155,6 +150,7 @@ func (p *Pool) Auth() (auth.Options, error) {
 	case p.given.URL == "":
 		return auth.Options{}, fmt.Errorf("%s is a command, and only an HTTP server has a login", p.given.Display)
 	}
+	p.warnOf(*p.given)
 	return p.authOptions(*p.given, p.Credentials), nil
 }
 

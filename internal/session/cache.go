@@ -66,12 +66,23 @@ func (p *Pool) Forget() bool {
 	return forgot
 }
 
-// CachedToolNames returns the names of the tools that cache last saw, however long ago.
-func CachedToolNames(cache Cache) []string {
-	var entry cacheEntry[[]struct{ Name string }]
+// A CachedTool is what completion needs of a tool.
+type CachedTool struct {
+	Name        string
+	InputSchema json.RawMessage
+}
+
+// CachedTools returns the tools that cache last saw, however long ago.
+func CachedTools(cache Cache) []CachedTool {
+	var entry cacheEntry[[]CachedTool]
 	_ = json.Unmarshal(cache.Load(toolsCacheName), &entry) // a cache may hold nothing
+	return entry.Value
+}
+
+// CachedToolNames returns the names of the [CachedTools].
+func CachedToolNames(cache Cache) []string {
 	var names []string
-	for _, tool := range entry.Value {
+	for _, tool := range CachedTools(cache) {
 		names = append(names, tool.Name)
 	}
 	return names

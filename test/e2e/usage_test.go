@@ -86,7 +86,7 @@ func TestToolNamedHelpIsCalled(t *testing.T) {
 func TestHelpSubmitsNothing(t *testing.T) {
 	t.Parallel()
 	s, m := setup(t, modern)
-	for _, line := range []string{"--help", "--version", "call work --help", "jobs run -h"} {
+	for _, line := range []string{"--help", "--version", "call --help", "jobs run -h"} {
 		if o := m.run(words(line)...).exits(0); !strings.Contains(o.stdout, "mcptask") {
 			o.fatalf("want the text on standard output")
 		}

@@ -34,6 +34,8 @@ var tabs = [][2]string{
 	{"call -s team:local -- bui", "bui"},
 	{"call -s team:web -- ren", "render"},
 	{"call -s team:web -- build target=app", "target=app"},
+	{"call -s team:web build tar\tapp", "target=app"},
+	{"call -s team:web build target@=rows.j", "target@=rows.jsonl"},
 	{"batch rows.j", "rows.jsonl"},
 	{"call --answers=rows.j", "--answers=rows.jsonl"},
 	{"wait rows.j", "rows.j"},
