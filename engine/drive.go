@@ -19,6 +19,7 @@ const defaultConcurrency = 32
 func Drive(ctx context.Context, pool *servers.Pool, o lifecycle.Options, start func(*lifecycle.Runner) error) (exit int, _ error) {
 	o.Journal, o.KeyWarning = pool.Journal, pool.KeyWarning()
 	o.Poll.Concurrency = cmp.Or(o.Poll.Concurrency, defaultConcurrency)
+	o.KeepLogs, o.TakeRequests = true, true
 	runner := lifecycle.New(ctx, o)
 	err := start(runner)
 	return runner.Wait(), err

@@ -30,6 +30,10 @@ type Entry struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Sender is a random value that names the latest send of the call.
 	Sender string `json:"sender,omitempty"`
+	// Detached is set if that send is a keeper's, which takes answers for the call.
+	Detached bool `json:"detached,omitempty"`
+	// ProgressToken tells the work's progress from that of other work.
+	ProgressToken int64 `json:"progressToken,omitempty"`
 	// ToolHint is "read-only" or "idempotent" if the tool calls itself so.
 	ToolHint string `json:"toolHint,omitempty"`
 	// IDReused is set once the server has given the id to later work. Whatever

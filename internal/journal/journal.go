@@ -140,6 +140,7 @@ func (j *Journal) Delete(ctx context.Context, e *Entry) error {
 	if err := j.store.Delete(ctx, e.path(), e.Version); err != nil {
 		return writeFault(err)
 	}
+	j.removeIfThere(ctx, e.LogName().Item)
 	for _, id := range e.ids() {
 		name := Ref{ID: id}.path(e.Server.Folder)
 		if h, version, _ := j.read(ctx, name, false); h != nil && h.See == e.Ref().file() {

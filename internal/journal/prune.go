@@ -30,6 +30,7 @@ func (j *Journal) Prune(ctx context.Context, folder string, before time.Time) (r
 			return removed, err
 		}
 	}
+	j.sweepLogs(ctx, folder)
 	if sweeper, ok := j.store.(store.Sweeper); ok {
 		sweeper.Sweep(ctx, folder)
 	}

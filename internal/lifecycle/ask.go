@@ -76,6 +76,10 @@ func (w *work) respond(ctx context.Context) (poll.Next, error) {
 		return w.withoutQuestions()
 	}
 	w.announce()
+	w.logState()
+	if w.Handover != nil {
+		return w.awaitAnswers()
+	}
 	responses, err := w.consult(ctx)
 	switch {
 	case ctx.Err() != nil:
@@ -88,10 +92,8 @@ func (w *work) respond(ctx context.Context) (poll.Next, error) {
 		return w.deliver(ctx, responses)
 	case w.task.Unsure():
 		return w.task.Next(), nil
-	case err != nil:
-		return poll.Next{}, Errorf(InputRequired, "%v", err)
 	}
-	return poll.Next{}, Errorf(InputRequired, "the work waits for an answer")
+	return poll.Next{}, errUnanswered(err)
 }
 
 func (w *work) withoutQuestions() (poll.Next, error) {
@@ -170,6 +172,8 @@ func (w *work) deliver(ctx context.Context, responses map[string]client.Response
 			return poll.Next{}, err
 		}
 	}
+	w.logState()
+	w.logAnswers(responses)
 	w.questions.answers += len(responses)
 	w.action = Advance
 	if len(state.InputRequests) == 0 {
@@ -203,7 +207,7 @@ func (w *work) update(ctx context.Context) (poll.Next, error) {
 	case err != nil:
 		return poll.Next{}, err
 	case len(responses) == 0:
-		return poll.Next{}, errors.New("none of the answers fits what is asked; nothing was sent")
+		return poll.Next{}, errNothingFits
 	}
 	return w.deliver(ctx, responses)
 }

@@ -33,6 +33,8 @@ func (w *work) finish(err error) {
 // leave lets go of the work, and returns the error that the command ends with.
 func (w *work) leave(err error) error {
 	defer w.unclaim()
+	w.closeMailbox()
+	w.noteUnsent(err)
 	stop := context.Cause(w.ctx)
 	if err != nil && stop != nil {
 		if w.hasEnded() && w.task == nil && w.goal.First != Attach && (w.submission == nil || !w.needsClaim()) {
@@ -61,7 +63,7 @@ func (w *work) leave(err error) error {
 // putTaskAway stores any question that came while the task was closing, since none is asked twice.
 func (w *work) putTaskAway() {
 	w.task.Close()
-	if !w.exists() || !w.isActive() {
+	if !w.exists() || !w.isActive() || neverRan(w.entry) {
 		return
 	}
 	before := w.entry.Handle
@@ -71,17 +73,23 @@ func (w *work) putTaskAway() {
 	}
 }
 
-// canBeCancelled is false of a call that another process is sending, or that has no answer.
+// canBeCancelled is false of a call that another command is sending, or whose outcome is unknown.
 func (w *work) canBeCancelled() bool {
 	e := w.entry
-	return e.HasHandle() && !w.hasEnded() && !e.IDReused || w.task != nil && w.exists() && w.isActive()
+	return e.HasHandle() && !w.hasEnded() && !e.IDReused || w.task != nil && w.exists() && w.isActive() || w.onlooker != nil && e.Detached && !w.hasEnded()
 }
 
 func (w *work) cancelOnExit() {
 	ctx, cancel := context.WithDeadline(context.Background(), w.cancelBy())
 	defer cancel()
 	var err error
-	if w.task == nil { // Its turn had not come.
+	if w.onlooker != nil && !w.entry.HasHandle() {
+		err = w.cancelDetached(ctx)
+		if err == nil && !w.isActive() {
+			return
+		}
+	}
+	if err == nil && w.task == nil { // Its turn had not come.
 		err = w.attachTask()
 	}
 	if err == nil {

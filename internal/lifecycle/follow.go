@@ -16,7 +16,10 @@ func (w *work) act(ctx context.Context) (poll.Next, error) {
 			return poll.Next{}, err
 		}
 	}
-	next, err := w.doAction(ctx)
+	next, obeyed, err := w.obeyRequests(ctx)
+	if !obeyed {
+		next, err = w.doAction(ctx)
+	}
 	if err != nil && AsError(err).Kind == client.NotFound {
 		return w.confirmMissing(err)
 	}

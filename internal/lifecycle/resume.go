@@ -21,11 +21,10 @@ func (w *work) open(ctx context.Context) (poll.Next, error) {
 	switch {
 	case err != nil:
 		return poll.Next{}, err
-	case busy && w.goal.First == Look:
-		return done, nil
 	case busy:
-		return w.waitForClaim(), nil
+		return w.besideSender(ctx)
 	}
+	w.stopLookingOn()
 	if err := w.resume(ctx); err != nil {
 		return poll.Next{}, err
 	}
@@ -43,6 +42,9 @@ func (w *work) resume(ctx context.Context) error {
 	e, s := w.entry, w.submission
 	if !w.exists() {
 		return w.prepareAttempt(ctx, 0)
+	}
+	if neverRan(e) {
+		return w.resumeUnsent(ctx)
 	}
 	w.relink()
 	switch e.Phase {
@@ -202,5 +204,6 @@ func (w *work) attachTask() error {
 		task.Merge(w.given.Handle)
 	}
 	w.useTask(task)
+	w.resumeHistory()
 	return nil
 }

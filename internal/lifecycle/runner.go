@@ -13,6 +13,7 @@ import (
 	"mcptask/internal/journal"
 	"mcptask/internal/phase"
 	"mcptask/internal/save"
+	"mcptask/internal/worklog"
 	"mcptask/poll"
 )
 
@@ -24,6 +25,8 @@ type Server struct {
 	Err    error
 	Keeper Keeper      // may be nil
 	Saver  *save.Saver // nil unless files are wanted
+	// LogOutput, if set, has what a stdio server prints logged for a call that is about to be sent.
+	LogOutput func(*journal.Entry)
 }
 
 // A Keeper sees to it that a server can still be reached after this process has gone.
@@ -63,7 +66,11 @@ type Options struct {
 	Any          bool          // stop at the first ending
 	CancelOnExit bool          // cancel the work that is left at a stop
 	// KeyWarning is given once if a key rests on the journal alone.
-	KeyWarning string
+	KeyWarning   string
+	KeepLogs     bool // write what happens to the work's log
+	TakeRequests bool // let other commands cancel or answer a call in flight
+	// Handover is set in the keeper that sends a detached call.
+	Handover *Handover
 	// OnPhase, if set, hears of each change of phase. It must not block.
 	OnPhase func(from, to phase.Phase)
 }
@@ -89,6 +96,8 @@ type Runner struct {
 	active        sync.WaitGroup
 	slots         chan struct{}
 	outbox        *outbox
+	logs          *worklog.Writer // nil unless logs are kept
+	mailboxes     mailboxes
 	journalHealth health
 	warned        sync.Map
 	checked       map[checkedKey]checkedCall
@@ -113,6 +122,9 @@ func New(ctx context.Context, o Options) *Runner {
 		slots: make(chan struct{}, max(o.Poll.Concurrency, 1)),
 	}
 	r.outbox = newOutbox(&r.active)
+	if o.KeepLogs {
+		r.logs = o.Journal.Logs().NewWriter()
+	}
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	r.storeCtx, r.endStore = WithGrace(ctx, o.Grace+cancelTimeout+storeGrace)
 	r.cancelBy = sync.OnceValue(func() time.Time { return time.Now().Add(cancelTimeout) })
@@ -140,9 +152,10 @@ func (r *Runner) Submit(s *Submission, goal Goal) bool {
 
 // A Target is work that exists, or may.
 type Target struct {
-	Server *Server
-	Entry  *journal.Entry // the journal's, if it has the work
-	Record *Record        // the record that named it, if one did; for [Attach], the work that was found
+	Server   *Server
+	Entry    *journal.Entry // the journal's, if it has the work
+	Record   *Record        // the record that named it, if one did; for [Attach], the work that was found
+	Replayed bool           // it is the earlier work that a detached call's key names
 }
 
 // Follow takes up work that was submitted earlier.
@@ -150,7 +163,7 @@ func (r *Runner) Follow(t Target, goal Goal) {
 	if t.Entry.Started.IsZero() {
 		t.Entry.Started = time.Now().UTC()
 	}
-	r.start(&work{server: t.Server, goal: goal, entry: t.Entry, given: t.Record})
+	r.start(&work{server: t.Server, goal: goal, entry: t.Entry, given: t.Record, replayed: t.Replayed})
 }
 
 func (r *Runner) start(w *work) {
@@ -179,6 +192,9 @@ func (r *Runner) Wait() int {
 	r.active.Wait()
 	for _, lane := range r.lanes {
 		lane.Close()
+	}
+	if r.logs != nil {
+		r.logs.Close()
 	}
 	r.stop(nil)
 	r.endStore()

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -30,6 +31,8 @@ type outgoingCall struct {
 	replaces *journal.Entry // the earlier attempt that the key named
 	rounds   int
 	repeats  int
+	// idIsPrivate is set while a detached call has an id that nobody has been told, and has not run.
+	idIsPrivate bool
 }
 
 // send submits the call at most once, or again under its idempotency key.
@@ -68,9 +71,11 @@ func (w *work) sendOnce(ctx context.Context) error {
 		w.withdrawIntent(&before)
 		return err
 	}
-	sendCtx, cancel := WithGrace(ctx, w.Grace)
+	w.openMailbox()
+	sendCtx, cancel := w.sendContext(ctx)
 	defer cancel()
 	state, err := w.task.Send(sendCtx)
+	w.entry.ProgressToken = w.history.watcher.Token.Load()
 
 	mayHaveRun := before.Phase == phase.OutcomeUnknown
 	switch {
@@ -88,6 +93,10 @@ func (w *work) sendOnce(ctx context.Context) error {
 	case !mayHaveRun && w.schemaWasStale(ctx, state):
 		w.withdrawIntent(&before)
 		return w.sendWithFreshSchema(ctx)
+	case state.Status == client.Cancelled && ctx.Err() != nil:
+		return cmp.Or(w.observe(state), context.Cause(ctx))
+	case w.Handover != nil && w.logs != nil && state.Status.Ended():
+		w.logs.Flush() // Whoever waits for the result reads the log next.
 	}
 	return w.observe(state)
 }
@@ -98,24 +107,38 @@ func (w *work) storeIntent() error {
 	e := w.entry
 	isFirstSend := e.Intent != nil && !w.exists()
 	w.enter(phase.Sending, client.State{})
-	e.Resume, e.Sender = "", rand.Text()
+	e.Resume, e.Sender, e.Detached = "", rand.Text(), w.Handover != nil
+	if e.Detached {
+		if err := w.nameDetached(); err != nil {
+			return w.refuse(err)
+		}
+	}
 	if e.Ref() == (journal.Ref{}) {
 		return nil // No other command could name the work, so none could repeat it.
 	}
 	if err := w.archiveReplaced(); err != nil {
 		return refuseKey(err)
 	}
+	var onLeaving func() error
 	if isFirstSend {
 		marked := *e
 		w.Journal.MarkUnsent(&marked)
-		w.task.OnLeaving(func() error { return w.Journal.MarkSent(&marked) })
+		onLeaving = func() error { return w.Journal.MarkSent(&marked) }
+		w.task.OnLeaving(onLeaving)
 	}
 	err := w.Journal.Put(w.storeCtx, e)
+	if err == nil && e.Detached {
+		err = w.handOverOnLeaving(onLeaving)
+	}
 	switch {
 	case errors.Is(err, store.ErrConflict):
 		return errOvertaken
-	case err != nil && (e.IsStored() || e.Intent != nil):
-		return refuseKey(err)
+	case err != nil && (e.IsStored() || e.Intent != nil || e.Detached):
+		return w.refuse(err)
+	}
+	w.nameLog()
+	if w.server.LogOutput != nil {
+		w.server.LogOutput(e)
 	}
 	return nil
 }
@@ -139,6 +162,9 @@ func (w *work) withdrawIntent(before *journal.Entry) {
 	e := w.entry
 	w.enter(before.Phase, before.State)
 	e.Resume = before.Resume
+	if w.Handover != nil && !w.Handover.retract() && e.Phase == phase.Prepared && e.Resume == "" {
+		w.call.idIsPrivate = true
+	}
 	if e.Phase != phase.Prepared || e.Ref() == (journal.Ref{}) {
 		return // An earlier send may have run, whatever became of this one.
 	}
@@ -217,9 +243,11 @@ func (w *work) sendWithFreshSchema(ctx context.Context) error {
 	if w.entry.Intent != nil {
 		attempt = w.entry.Intent.Attempt
 	}
+	id := w.entry.ID // A detached call has one already.
 	if err := w.prepareAttempt(ctx, attempt); err != nil {
 		return err
 	}
+	w.entry.ID = id
 	w.call.prepared = nil // The schema is fresh now, so this happens only once.
 	return w.sendOnce(ctx)
 }

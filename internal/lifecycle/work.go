@@ -32,6 +32,7 @@ type Goal struct {
 	First      Action
 	Wait       bool // go on until the work ends
 	Named      bool // a plain result is stored too, under an id of ours
+	Detach     bool // a call that a keeper holds is as good as a handle
 	ExitStatus bool // of a look: exit as a wait would
 }
 
@@ -57,6 +58,9 @@ type work struct {
 
 	call      outgoingCall
 	questions questions
+	history   *history  // nil until the first step
+	mailbox   *mailbox  // nil unless we are sending the call
+	onlooker  *onlooker // nil unless another process is
 
 	replayed  bool // its key named earlier work
 	shown     shown
@@ -69,8 +73,11 @@ var done = poll.Next{Done: true}
 var errOvertaken = errors.New("another process has changed the work")
 
 func (w *work) step(ctx context.Context) (poll.Next, error) {
-	next, err := w.nextStep(w, ctx)
+	next, err := w.nextStep(w, w.watched(ctx))
+	w.logState()
+	w.logOutage(err)
 	if w.entry.HasHandle() {
+		w.closeMailbox()
 		w.unclaim()
 	}
 	switch {
@@ -111,7 +118,7 @@ func (w *work) enter(next phase.Phase, state client.State) {
 // exists reports whether the server may know of the work.
 func (w *work) exists() bool {
 	e := w.entry
-	return e.Phase != phase.Prepared || e.ID != "" || e.Resume != ""
+	return e.Phase != phase.Prepared || e.ID != "" && !w.call.idIsPrivate || e.Resume != ""
 }
 
 func (w *work) hasEnded() bool { return w.entry.Phase == phase.Ended }

@@ -59,8 +59,8 @@ func (e Event) Summary() string {
 	return label + ": " + e.Message
 }
 
-// cleaned returns the event with its texts masked, and then cut.
-func (e Event) cleaned() Event {
+// Cleaned returns the event with its texts masked, and then cut.
+func (e Event) Cleaned() Event {
 	for _, text := range []*string{&e.Level, &e.Question, &e.Message} {
 		// Masking sees well past the cut, but not all of a text that may be megabytes long.
 		*text = secret.Mask((*text)[:min(len(*text), 4*maxText)])

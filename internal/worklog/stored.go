@@ -13,6 +13,12 @@ import (
 	"mcptask/internal/store"
 )
 
+// Logs are all the logs in a store.
+type Logs struct{ Store store.Store }
+
+// A Name names one log. A later submission under the same item begins it anew.
+type Name struct{ Item, Submission string }
+
 // A Log is the stored end of one piece of work's events, in the order they were added.
 type Log struct {
 	Dropped int // how many came before them
@@ -21,24 +27,21 @@ type Log struct {
 
 // A head is the first line of a log's item.
 type head struct {
-	Dropped int    `json:"dropped"`
-	Nonce   string `json:"nonce"` // so that each write has a head of its own
+	Submission string `json:"submission,omitempty"`
+	Dropped    int    `json:"dropped"`
+	Nonce      string `json:"nonce"` // so that each write has a head of its own
 }
 
-// Read returns the log by that name, which is empty if there is none.
-func Read(ctx context.Context, s store.Store, name string) (Log, error) {
-	log, _, err := read(ctx, s, name)
-	return log, err
-}
-
-// read skips the lines that are damaged.
-func read(ctx context.Context, s store.Store, name string) (Log, store.Version, error) {
-	item, version, err := s.Get(ctx, name)
+// read returns an empty log if there is none, and skips the lines that are damaged.
+func (l Logs) read(ctx context.Context, name Name) (Log, store.Version, error) {
+	item, version, err := l.Store.Get(ctx, name.Item)
 	if errors.Is(err, store.ErrNotFound) {
 		return Log{}, store.Absent, nil
 	}
 	var h head
-	_ = json.Unmarshal(item.Head, &h)
+	if json.Unmarshal(item.Head, &h) != nil || h.Submission != name.Submission {
+		return Log{}, version, err
+	}
 	log := Log{Dropped: h.Dropped}
 	for line := range bytes.Lines(item.Body) {
 		var e Event
@@ -49,10 +52,37 @@ func read(ctx context.Context, s store.Store, name string) (Log, store.Version, 
 	return log, version, err
 }
 
-// Append adds events that are already masked to the log by that name.
-func Append(ctx context.Context, s store.Store, name string, events []Event) error {
+// A Cursor is how far a log has been read. The zero Cursor is at its start.
+type Cursor struct {
+	version store.Version
+	seen    int
+}
+
+// Next returns the events past the cursor by their time, and moves it to the end.
+// If some of them have been dropped, the first event says so.
+func (l Logs) Next(ctx context.Context, name Name, c *Cursor) ([]Event, error) {
+	if c.version != store.Absent {
+		if _, version, err := l.Store.Head(ctx, name.Item); err == nil && version == c.version {
+			return nil, nil
+		}
+	}
+	log, version, err := l.read(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	events := log.Events[min(max(c.seen-log.Dropped, 0), len(log.Events)):]
+	slices.SortStableFunc(events, func(a, b Event) int { return a.At.Compare(b.At) })
+	if c.seen < log.Dropped && len(events) > 0 {
+		events = slices.Insert(events, 0, Event{At: events[0].At, Type: Dropped, Message: "earlier events did not fit in the log"})
+	}
+	*c = Cursor{version: version, seen: log.Dropped + len(log.Events)}
+	return events, nil
+}
+
+// Append adds events that are already masked.
+func (l Logs) Append(ctx context.Context, name Name, events []Event) error {
 	for {
-		log, version, err := read(ctx, s, name)
+		log, version, err := l.read(ctx, name)
 		if err != nil {
 			return err
 		}
@@ -61,7 +91,7 @@ func Append(ctx context.Context, s store.Store, name string, events []Event) err
 			return nil
 		}
 		log.Events = append(log.Events, news...)
-		_, err = s.Put(ctx, name, log.item(), version)
+		_, err = l.Store.Put(ctx, name.Item, log.item(name), version)
 		if !errors.Is(err, store.ErrConflict) || ctx.Err() != nil {
 			return err
 		}
@@ -105,7 +135,7 @@ func (e Event) timeless() Event {
 }
 
 // item encodes as much of the log's end as fits.
-func (l Log) item() store.Item {
+func (l Log) item(name Name) store.Item {
 	var lines [][]byte
 	size := 0
 	for _, e := range slices.Backward(l.Events) {
@@ -119,17 +149,6 @@ func (l Log) item() store.Item {
 		}
 	}
 	slices.Reverse(lines)
-	h, _ := json.Marshal(head{Dropped: l.Dropped + len(l.Events) - len(lines), Nonce: rand.Text()})
+	h, _ := json.Marshal(head{Submission: name.Submission, Dropped: l.Dropped + len(l.Events) - len(lines), Nonce: rand.Text()})
 	return store.Item{Head: h, Body: bytes.Join(lines, nil)}
-}
-
-// Remove drops the log by that name, if there is one.
-func Remove(ctx context.Context, s store.Store, name string) error {
-	_, version, err := s.Head(ctx, name)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return s.Delete(ctx, name, version)
 }

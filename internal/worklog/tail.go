@@ -15,9 +15,11 @@ type Tail struct {
 	size   int
 }
 
-// Add stamps the event with the time, which is later than that of any before it.
+// Add stamps the event with the time if it has none. Each is later than those before it.
 func (t *Tail) Add(e Event) {
-	e.At = time.Now().UTC()
+	if e.At.IsZero() {
+		e.At = time.Now().UTC()
+	}
 	if n := len(t.events); n > 0 && !e.At.After(t.events[n-1].At) {
 		e.At = t.events[n-1].At.Add(time.Nanosecond)
 	}

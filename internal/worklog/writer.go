@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"mcptask/internal/store"
 )
 
 const (
@@ -24,33 +22,33 @@ const (
 // A Writer adds events to logs in the background. It is safe for concurrent use.
 // It costs nothing until it is given an event, and nothing while it has none.
 type Writer struct {
-	store  store.Store
+	logs Logs
 	ctx    context.Context
 	cancel context.CancelFunc
 
 	writing sync.Mutex // keeps batches in order
 
 	mu      sync.Mutex
-	pending map[string]*Tail // by the log's name
+	pending map[Name]*Tail
 	timer   *time.Timer      // nil unless a batch is due or being written
 }
 
 // NewWriter returns a writer that the caller must close.
-func NewWriter(s store.Store) *Writer {
+func (l Logs) NewWriter() *Writer {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Writer{store: s, ctx: ctx, cancel: cancel}
+	return &Writer{logs: l, ctx: ctx, cancel: cancel}
 }
 
-// Add masks the event, stamps it with the time, and queues it. It does not block.
-func (w *Writer) Add(name string, e Event) {
-	e = e.cleaned()
+// Add masks the event, stamps it with the time if it has none, and queues it. It does not block.
+func (w *Writer) Add(name Name, e Event) {
+	e = e.Cleaned()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.ctx.Err() != nil {
 		return
 	}
 	if w.pending == nil {
-		w.pending = map[string]*Tail{}
+		w.pending = map[Name]*Tail{}
 	}
 	if w.pending[name] == nil {
 		w.pending[name] = &Tail{}
@@ -89,7 +87,7 @@ func (w *Writer) Flush() {
 		if w.ctx.Err() != nil {
 			break
 		}
-		writes.Go(func() error { return Append(w.ctx, w.store, name, tail.events) })
+		writes.Go(func() error { return w.logs.Append(w.ctx, name, tail.events) })
 	}
 	_ = writes.Wait()
 }

@@ -1,0 +1,83 @@
+package journal
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"maps"
+	"path"
+
+	"mcptask/client"
+	"mcptask/internal/jsonx"
+	"mcptask/internal/store"
+)
+
+const requestFolder = "requests"
+
+// A Request is what other commands ask of the process that is sending a call. Only
+// that process can reach the call, and it may be on another machine.
+type Request struct {
+	Cancel bool `json:"cancel,omitempty"`
+	// Responses answer the questions that the server put to the send which Sender names.
+	Responses map[string]client.Response `json:"responses,omitempty"`
+	Sender    string                     `json:"sender,omitempty"`
+	Nonce     string                     `json:"nonce"` // so that each write has a version of its own
+}
+
+// RequestName names the item that holds the request for the entry's call.
+func (e *Entry) RequestName() string { return path.Join(requestFolder, hash(e.Submission)+".json") }
+
+// PostRequest adds to what is asked of the call's sender. An earlier answer stands.
+func (j *Journal) PostRequest(ctx context.Context, e *Entry, r Request) error {
+	return untilNoConflict(ctx, func() error {
+		posted, version, err := j.readRequest(ctx, e.RequestName())
+		if err != nil {
+			return err
+		}
+		merged := Request{Cancel: r.Cancel || posted.Cancel, Responses: maps.Clone(r.Responses), Sender: e.Sender, Nonce: rand.Text()}
+		if posted.Sender == e.Sender && merged.Responses != nil {
+			maps.Copy(merged.Responses, posted.Responses)
+		}
+		head, err := jsonx.Marshal(merged)
+		if err != nil {
+			return err
+		}
+		_, err = j.store.Put(ctx, e.RequestName(), store.Item{Head: head}, version)
+		return writeFault(err)
+	})
+}
+
+// WithdrawRequest removes what is asked of a call whose sender has gone.
+func (j *Journal) WithdrawRequest(ctx context.Context, e *Entry) {
+	j.removeIfThere(ctx, e.RequestName())
+}
+
+// TakeRequests removes and returns the requests whose names are wanted. It costs one
+// listing however many calls are in flight. What it cannot read now, a later look finds.
+func (j *Journal) TakeRequests(ctx context.Context, wanted func(name string) bool) map[string]Request {
+	taken := map[string]Request{}
+	for name, err := range j.store.List(ctx, requestFolder) {
+		if err != nil {
+			break
+		}
+		if !wanted(name) {
+			continue
+		}
+		r, version, err := j.readRequest(ctx, name)
+		if err == nil && !errors.Is(j.store.Delete(ctx, name, version), store.ErrConflict) {
+			taken[name] = r
+		}
+	}
+	return taken
+}
+
+// readRequest takes a missing or damaged item for an empty request.
+func (j *Journal) readRequest(ctx context.Context, name string) (r Request, _ store.Version, _ error) {
+	head, version, err := j.store.Head(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return r, store.Absent, nil
+	}
+	_ = json.Unmarshal(head, &r)
+	return r, version, readFault(err)
+}

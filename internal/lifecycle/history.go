@@ -1,0 +1,143 @@
+package lifecycle
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"mcptask/client"
+	"mcptask/internal/journal"
+	"mcptask/internal/phase"
+	"mcptask/internal/session"
+	"mcptask/internal/worklog"
+)
+
+// This file writes the work's log. Its start and its ending are in its entry, so
+// work to which nothing else happens costs no write.
+
+// history is the part of work that concerns its log.
+type history struct {
+	watcher session.Watcher
+	name    atomic.Pointer[worklog.Name]  // nil while the work has no name
+	first   atomic.Pointer[worklog.Event] // held back until there is a second
+
+	last     shown
+	asked    []string // the open questions that are logged
+	outageAt time.Time
+}
+
+// watched returns the context for the requests about the work.
+func (w *work) watched(ctx context.Context) context.Context {
+	if w.history == nil {
+		w.history = &history{}
+		w.history.watcher.Hear = w.hear
+	}
+	w.nameLog()
+	return session.WithWatcher(ctx, &w.history.watcher)
+}
+
+// resumeHistory goes on from what an earlier command stored.
+func (w *work) resumeHistory() {
+	if w.history == nil {
+		return
+	}
+	w.history.watcher.Token.Store(w.entry.ProgressToken)
+	if w.entry.Phase == phase.Running {
+		w.logStatus(w.entry.Started)
+	}
+}
+
+func (w *work) nameLog() {
+	if w.logs != nil && w.history != nil && w.entry.Ref() != (journal.Ref{}) {
+		w.history.name.Store(new(w.entry.LogName()))
+	}
+}
+
+// log is safe to call from any goroutine.
+func (w *work) log(e worklog.Event) {
+	name := w.history.name.Load()
+	if name == nil {
+		return
+	}
+	if first := w.history.first.Swap(nil); first != nil {
+		w.logs.Add(*name, *first)
+	}
+	w.logs.Add(*name, e)
+}
+
+func (w *work) hear(r session.Report) {
+	switch r.Kind {
+	case session.ProgressReport:
+		w.log(worklog.Event{Type: worklog.Progress, Progress: r.Progress, Total: r.Total, Message: r.Text})
+	case session.LogReport:
+		w.log(worklog.Event{Type: worklog.Message, Level: r.Level, Message: r.Text})
+	case session.StatusReport:
+		w.log(worklog.Event{Type: worklog.Status, Status: string(client.Working), Message: r.Text})
+	}
+}
+
+// logState logs what is new in the state of work that this command drives.
+func (w *work) logState() {
+	h := w.history
+	if w.logs == nil || w.task == nil || h == nil || !w.exists() || !w.isActive() {
+		return
+	}
+	w.nameLog()
+	w.logStatus(time.Now().UTC())
+	open := slices.Sorted(maps.Keys(w.entry.InputRequests))
+	for _, key := range open {
+		if !slices.Contains(h.asked, key) {
+			var params struct{ Message string }
+			_ = json.Unmarshal(w.entry.InputRequests[key].Params, &params) // A question may have no message.
+			w.log(worklog.Event{Type: worklog.Question, Question: key, Message: params.Message})
+		}
+	}
+	h.asked = open
+}
+
+func (w *work) logStatus(at time.Time) {
+	h, now := w.history, shown{w.entry.Phase.Status(w.entry.Status), w.entry.StatusMessage}
+	if now == h.last {
+		return
+	}
+	e := worklog.Event{At: at, Type: worklog.Status, Status: string(now.status), Message: now.message}
+	switch {
+	case h.last != shown{} || now.status != client.Working:
+		w.log(e)
+	case now.message != "":
+		h.first.Store(new(e))
+	}
+	h.last = now
+}
+
+// logAnswers leaves out the values, which may be secret.
+func (w *work) logAnswers(responses map[string]client.Response) {
+	for _, key := range slices.Sorted(maps.Keys(responses)) {
+		w.log(worklog.Event{Type: worklog.Answer, Question: key, Action: string(responses[key].Action)})
+	}
+}
+
+func (w *work) logOutage(err error) {
+	if h := w.history; isPassing(err) && time.Since(h.outageAt) > time.Minute {
+		h.outageAt = time.Now()
+		w.log(worklog.Event{Type: worklog.Outage, Message: err.Error()})
+	}
+}
+
+// StartEvent is the first event of the entry's log.
+func StartEvent(e *journal.Entry) worklog.Event {
+	return worklog.Event{At: e.Started, Type: worklog.Status, Status: string(client.Working)}
+}
+
+// LastEvent is the entry's own state, as an event.
+func LastEvent(e *journal.Entry) worklog.Event {
+	r := NewRecord(e)
+	event := worklog.Event{At: r.endedAt(), Type: worklog.Status, Status: string(r.Status), Message: r.StatusMessage}
+	if r.Error != nil {
+		event.Message = r.Error.Message
+	}
+	return event.Cleaned()
+}

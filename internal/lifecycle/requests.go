@@ -1,0 +1,157 @@
+package lifecycle
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"mcptask/client"
+	"mcptask/internal/journal"
+	"mcptask/poll"
+)
+
+// This file is the sender's side of a [journal.Request]. The other side is in onlooker.go.
+
+const (
+	// requestInterval is the least pause between two looks for requests.
+	requestInterval = 250 * time.Millisecond
+	// cancelGrace is how long the server may take to hear of a cancel at a stop.
+	cancelGrace = 2 * time.Second
+)
+
+// A mailbox holds what other commands have asked of one call.
+type mailbox struct {
+	name      string
+	wake      func()
+	cancelled chan struct{}
+
+	mu      sync.Mutex
+	request journal.Request
+}
+
+func (m *mailbox) cancel() { m.add(journal.Request{Cancel: true}) }
+
+func (m *mailbox) add(r journal.Request) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if r.Cancel && !m.request.Cancel {
+		m.request.Cancel = true
+		close(m.cancelled)
+	}
+	if len(r.Responses) == 0 {
+		return
+	}
+	if r.Sender != m.request.Sender {
+		m.request.Sender, m.request.Responses = r.Sender, map[string]client.Response{}
+	}
+	for key, response := range r.Responses {
+		if _, answered := m.request.Responses[key]; !answered {
+			m.request.Responses[key] = response
+		}
+	}
+}
+
+// take returns whether to cancel, and the responses to the entry's open questions.
+func (m *mailbox) take(e *journal.Entry) (cancel bool, responses map[string]client.Response) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	responses = map[string]client.Response{}
+	for key := range e.InputRequests {
+		if response, given := m.request.Responses[key]; given && m.request.Sender == e.Sender {
+			responses[key] = response
+		}
+	}
+	return m.request.Cancel, responses
+}
+
+// mailboxes are those of a runner's calls in flight. One timer serves them all, and
+// only while there are any, so that a quick call never looks for requests.
+type mailboxes struct {
+	mu     sync.Mutex
+	byName map[string]*mailbox
+	timer  *time.Timer
+}
+
+// openMailbox is called before each send.
+func (w *work) openMailbox() {
+	if w.mailbox == nil {
+		w.mailbox = &mailbox{wake: w.loop.Wake, cancelled: make(chan struct{})}
+		w.history.watcher.Cancel = w.mailbox.cancelled
+	}
+	if !w.TakeRequests || w.entry.Ref() == (journal.Ref{}) {
+		return
+	}
+	all := &w.mailboxes
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byName == nil {
+		all.byName = map[string]*mailbox{}
+	}
+	w.mailbox.name = w.entry.RequestName()
+	all.byName[w.mailbox.name] = w.mailbox
+	if all.timer == nil {
+		all.timer = time.AfterFunc(requestInterval, w.fetchRequests)
+	}
+}
+
+func (w *work) closeMailbox() {
+	if w.mailbox == nil {
+		return
+	}
+	w.mailboxes.mu.Lock()
+	defer w.mailboxes.mu.Unlock()
+	delete(w.mailboxes.byName, w.mailbox.name)
+	w.mailbox = nil
+}
+
+func (m *mailboxes) named(name string) *mailbox {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.byName[name]
+}
+
+// fetchRequests looks less often at a store that is far away.
+func (r *Runner) fetchRequests() {
+	all, start := &r.mailboxes, time.Now()
+	for name, request := range r.Journal.TakeRequests(r.storeCtx, func(name string) bool { return all.named(name) != nil }) {
+		if m := all.named(name); m != nil {
+			m.add(request)
+			m.wake()
+		}
+	}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.timer = nil
+	if len(all.byName) > 0 {
+		all.timer = time.AfterFunc(min(max(requestInterval, 20*time.Since(start)), 2*time.Second), r.fetchRequests)
+	}
+}
+
+// sendContext lets a call in flight answer for a little after a stop. With
+// CancelOnExit, it then has the call cancelled.
+func (w *work) sendContext(ctx context.Context) (context.Context, func()) {
+	if !w.CancelOnExit {
+		return WithGrace(ctx, w.Grace)
+	}
+	graceCtx, endGrace := WithGrace(ctx, w.Grace)
+	unhook := context.AfterFunc(graceCtx, w.mailbox.cancel)
+	sendCtx, endSend := WithGrace(graceCtx, cancelGrace)
+	return sendCtx, func() { unhook(); endSend(); endGrace() }
+}
+
+// obeyRequests does what has been asked of a call that is open between two steps.
+// It reports false if nothing has.
+func (w *work) obeyRequests(ctx context.Context) (_ poll.Next, obeyed bool, _ error) {
+	if w.mailbox == nil || w.entry.HasHandle() {
+		return poll.Next{}, false, nil
+	}
+	cancel, responses := w.mailbox.take(w.entry)
+	switch {
+	case cancel:
+		return poll.Next{Now: true}, true, w.look(ctx, w.task.Cancel)
+	case len(responses) > 0:
+		next, err := w.deliver(ctx, responses)
+		return next, true, err
+	}
+	return poll.Next{}, false, nil
+}
