@@ -8,12 +8,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
+	"os"
 	"sync"
 	"time"
 
@@ -33,6 +35,7 @@ type Options struct {
 	ConfigFile string
 	Header     http.Header // such as Authorization; without it, a stored login is used
 	StateDir   string      // where the journal is; if empty, where the command has it
+	Journal    string      // the URL of a journal that machines share, in place of that in StateDir; if empty, $MCPTASK_JOURNAL
 	Profile    string      // a job profile's name or file
 
 	// RetryFor is how long an unbroken outage is ridden out. If it is zero, that
@@ -74,7 +77,8 @@ func Open(o Options) (*Engine, error) {
 	pool, err := servers.New(servers.Options{
 		Server: o.Server, Explicit: true, ConfigFile: o.ConfigFile, StateDir: o.StateDir, Profile: o.Profile,
 		Credentials: servers.Credentials{Header: header}, Warn: o.Warn, Program: "mcptask",
-		Client: client.Options{ResumeFor: retryFor(o.RetryFor, true)},
+		JournalURL: cmp.Or(o.Journal, os.Getenv("MCPTASK_JOURNAL")),
+		Client:     client.Options{ResumeFor: retryFor(o.RetryFor, true)},
 	})
 	if err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ type Process struct {
 func Environ() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return name == "MCPTASK_TOKEN" || name == "MCPTASK_CLIENT_SECRET"
+		return name == "MCPTASK_TOKEN" || name == "MCPTASK_CLIENT_SECRET" || name == "MCPTASK_JOURNAL"
 	})
 }
 

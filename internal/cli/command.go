@@ -87,6 +87,7 @@ func (c *command) poolOptions() (servers.Options, error) {
 	header, err := config.ParseHeaders(c.headers)
 	o := servers.Options{
 		ConfigFile: c.config,
+		JournalURL: cmp.Or(c.journalURL, os.Getenv("MCPTASK_JOURNAL")),
 		Server:     cmp.Or(c.server, os.Getenv("MCPTASK_SERVER")),
 		Explicit:   c.server != "",
 		Credentials: servers.Credentials{

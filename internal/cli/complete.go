@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -128,6 +129,7 @@ func (l *line) setting(name, variable string) string {
 func (l *line) pool() *servers.Pool {
 	pool, _ := servers.New(servers.Options{
 		Server: l.setting("server", "MCPTASK_SERVER"), ConfigFile: l.setting("config", "MCPTASK_CONFIG"),
+		JournalURL: l.setting("journal", "MCPTASK_JOURNAL"),
 	})
 	return pool
 }
@@ -175,7 +177,9 @@ func (l *line) journalled(word func(*journal.Entry) string) (all []candidate) {
 	if pool == nil {
 		return nil
 	}
-	for e := range pool.Journal.All(context.Background(), pool.GivenFolder()) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second) // A Tab must not wait for a shared journal.
+	defer cancel()
+	for e := range pool.Journal.All(ctx, pool.GivenFolder()) {
 		if len(all) == maxSuggestedTasks {
 			break
 		} else if e != nil {

@@ -25,6 +25,7 @@ func (c *command) drive(ctx context.Context, r *report, goal lifecycle.Goal, sta
 	code, err := engine.Drive(ctx, c.pool, lifecycle.Options{
 		Answers: policy, Observer: r,
 		Poll:     poll.Options{Interval: c.interval, RetryFor: c.outageLimit(goal.Wait), Concurrency: c.concurrency},
+		StoreFor: c.outageLimit(true),
 		FailFast: c.failFast, Any: c.anyEnding, CancelOnExit: c.cancelOnExit,
 	}, start)
 	if err == nil && code != 0 {

@@ -16,6 +16,7 @@ const unset = time.Duration(-1)
 // options are the flags that several commands share.
 type options struct {
 	server, config, era, profile string
+	journalURL                   string
 	headers, keys                texts
 	tls                          config.TLS
 	timeout, requestTimeout      time.Duration
@@ -36,6 +37,7 @@ func (o *options) globalFlags() []cli.Flag {
 			Usage: "the `SERVER`: a URL, 'stdio:COMMAND', demo, or a config entry's name [$MCPTASK_SERVER]",
 		},
 		fileFlag(&o.config, "config", "read named servers from `FILE`", "MCPTASK_CONFIG"),
+		textFlag(&o.journalURL, "journal", "share the journal at `URL`: postgres://... or s3://BUCKET/PREFIX [$MCPTASK_JOURNAL]"),
 		valueFlag(&o.headers, "header", "send `HEADER`, as 'Name: value' or @FILE; repeatable", "H"),
 		choiceFlag(&o.era, "era", "the protocol's `ERA`", "auto", "modern", "legacy"),
 		fileFlag(&o.profile, "profile", "drive jobs by `PROFILE`, a built-in name or a file"),

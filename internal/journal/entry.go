@@ -34,6 +34,8 @@ type Entry struct {
 	Detached bool `json:"detached,omitempty"`
 	// ProgressToken tells the work's progress from that of other work.
 	ProgressToken int64 `json:"progressToken,omitempty"`
+	// Follower names the batch that submitted the work, in a shared journal. See [Journal.IsPresent].
+	Follower string `json:"follower,omitempty"`
 	// ToolHint is "read-only" or "idempotent" if the tool calls itself so.
 	ToolHint string `json:"toolHint,omitempty"`
 	// IDReused is set once the server has given the id to later work. Whatever
@@ -67,6 +69,8 @@ type Server struct {
 	Spec       string `json:"spec,omitempty"`
 	ConfigFile string `json:"configFile,omitempty"`
 	Dir        string `json:"dir,omitempty"`
+	// Machine is where a stdio server runs, in a shared journal.
+	Machine string `json:"machine,omitempty"`
 	// FromRecord is set if only a record named it. It then gets no credentials.
 	FromRecord bool `json:"fromRecord,omitempty"`
 }

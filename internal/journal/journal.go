@@ -19,9 +19,10 @@ import (
 
 // A Journal is safe for concurrent use, by goroutines and by processes.
 type Journal struct {
-	store  store.Store
-	claims store.Claims
-	marks  store.Marks // nil if the store has none
+	store   store.Store
+	claims  store.Claims
+	marks   store.Marks // nil if the store has none
+	sharing *sharing    // nil if the store is this machine's own
 
 	mu      sync.Mutex
 	folders []string // nil until they are first needed

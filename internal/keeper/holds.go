@@ -22,9 +22,10 @@ const (
 
 // holds are the reasons for a keeper to live: the work that has not ended.
 type holds struct {
-	journal  *journal.Journal
-	follower *follower
-	dropped  func()
+	journal    *journal.Journal
+	follower   *follower
+	dropped    func()
+	announcing sync.WaitGroup
 
 	mu   sync.Mutex
 	work map[journal.Ref]*hold
@@ -52,16 +53,38 @@ func (h *hold) expired() bool {
 }
 
 // newHolds calls dropped whenever there may be none left.
-func newHolds(ctx context.Context, config Config, relay *relay, dropped func()) *holds {
-	h := &holds{journal: journal.InFolder(config.Journal), dropped: dropped, work: map[journal.Ref]*hold{}}
+func newHolds(ctx context.Context, config Config, j *journal.Journal, relay *relay, dropped func()) *holds {
+	h := &holds{journal: j, dropped: dropped, work: map[journal.Ref]*hold{}}
 	h.follower = newFollower(ctx, config, h.journal, relay, h.followedToEnd)
 	go h.reviewOften(ctx)
+	if j.IsShared() {
+		h.announcing.Go(func() { h.announce(ctx, config.Socket) })
+	}
 	return h
 }
 
 func (h *holds) close() {
 	h.dropAll()
 	h.follower.close()
+	h.announcing.Wait()
+}
+
+// announce shows other machines that somebody follows the work that they wait for,
+// from when there is any until ctx ends.
+func (h *holds) announce(ctx context.Context, socket string) {
+	var leave func()
+	for ctx.Err() == nil {
+		if leave == nil && !h.isEmpty() {
+			leave = h.journal.Announce(ctx, socket)
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+		}
+	}
+	if leave != nil {
+		leave()
+	}
 }
 
 func (h *holds) isEmpty() bool {
@@ -148,8 +171,14 @@ func (h *holds) review(ref journal.Ref) {
 	if held == nil {
 		return
 	}
-	e, err := h.journal.Get(context.Background(), held.entry.Server.Folder, ref)
-	forgotten := e == nil && err == nil && held.entry.IsStored()
+	before := held.entry
+	h.mu.Unlock() // A shared journal may stall, which must not hold up the relay.
+	e, err := h.journal.Get(context.Background(), before.Server.Folder, ref)
+	h.mu.Lock()
+	if h.work[ref] != held {
+		return
+	}
+	forgotten := e == nil && err == nil && before.IsStored()
 	// Any other entry has yet to catch up with what the command told us.
 	isCurrent := e != nil && e.Submission == held.entry.Submission && !e.Updated.Before(held.entry.Updated) && e.Phase != phase.Sending
 	if isCurrent && e.Version != held.entry.Version {

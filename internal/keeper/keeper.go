@@ -16,14 +16,15 @@ const Command = "keeper"
 
 // A Config describes the stdio server that a keeper holds.
 type Config struct {
-	Command []string
-	Env     []string
-	Dir     string
-	Secrets []string // to mask in what the server prints
-	Profile string
-	Journal string
-	Program string // the mcptask command, which runs the keeper; this program if empty
-	Socket  string // the keeper fills it in
+	Command    []string
+	Env        []string
+	Dir        string
+	Secrets    []string // to mask in what the server prints
+	Profile    string
+	Journal    string // the folder of the local one
+	JournalURL string // that of a shared one, which may hold a password
+	Program    string // the mcptask command, which runs the keeper; this program if empty
+	Socket     string // the keeper fills it in
 }
 
 // A launch is what a keeper is started with. It goes by standard input, because

@@ -55,6 +55,10 @@ func Serve(ctx context.Context, stdin io.Reader, stdout io.WriteCloser) error {
 
 func open(ctx context.Context, l launch, stop func()) (_ *keeper, err error) {
 	k := &keeper{output: newServerOutput(), ended: make(chan struct{})}
+	j, err := journal.Open(l.JournalURL, l.Journal)
+	if err != nil {
+		return nil, err
+	}
 	l.Socket = l.SocketPrefix + ownTag() + socketSuffix
 	if k.listener, err = listen(l.Socket); err != nil {
 		return nil, err
@@ -75,7 +79,7 @@ func open(ctx context.Context, l launch, stop func()) (_ *keeper, err error) {
 		}
 	}
 	k.life.hasWork = func() bool { return !k.holds.isEmpty() }
-	k.holds = newHolds(ctx, l.Config, k.relay, func() { k.life.review() })
+	k.holds = newHolds(ctx, l.Config, j, k.relay, func() { k.life.review() })
 	return k, nil
 }
 

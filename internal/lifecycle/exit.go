@@ -10,6 +10,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/journal"
+	"mcptask/internal/store/remote"
 )
 
 // The kinds of error that the client does not know.
@@ -51,6 +52,9 @@ func kindOf(err error) client.ErrorKind {
 	}
 	if _, ok := errors.AsType[Signal](err); ok || errors.Is(err, errDecided) {
 		return Interrupted
+	}
+	if _, ok := errors.AsType[*remote.Error](err); ok {
+		return client.Unreachable
 	}
 	if unavailable, ok := errors.AsType[*journal.UnavailableError](err); ok && isPassing(unavailable) {
 		return client.Unreachable

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,11 @@ func (w *work) finish(err error) {
 
 // leave lets go of the work, and returns the error that the command ends with.
 func (w *work) leave(err error) error {
-	defer w.unclaim()
+	defer func() {
+		if !isPassing(w.saveErr) { // Otherwise retire does it, once the state is stored.
+			w.unclaim()
+		}
+	}()
 	w.closeMailbox()
 	w.noteUnsent(err)
 	stop := context.Cause(w.ctx)
@@ -75,6 +80,9 @@ func (w *work) putTaskAway() {
 
 // canBeCancelled is false of a call that another command is sending, or whose outcome is unknown.
 func (w *work) canBeCancelled() bool {
+	if w.stopAside != nil || w.isElsewhere() {
+		return false // It is another machine's.
+	}
 	e := w.entry
 	return e.HasHandle() && !w.hasEnded() && !e.IDReused || w.task != nil && w.exists() && w.isActive() || w.onlooker != nil && e.Detached && !w.hasEnded()
 }
@@ -212,11 +220,12 @@ func (w *work) undelivered(r *Record, cause error, flags ...string) {
 func (w *work) retire() {
 	if isPassing(w.saveErr) {
 		w.active.Go(func() {
-			_ = poll.Retry(w.ctx, w.Poll.RetryFor, func() error { return w.write(w.storeCtx) }) // The user has been warned.
+			defer w.unclaim()
+			_ = poll.Retry(w.ctx, cmp.Or(w.StoreFor, w.Poll.RetryFor), func() error { return w.write(w.storeCtx) }) // The user has been warned.
 		})
+	} else {
+		w.unclaim()
 	}
-	if w.submission != nil {
-		<-w.slots
-	}
+	w.freeSlot()
 	w.active.Done()
 }

@@ -21,6 +21,10 @@ func (w *work) open(ctx context.Context) (poll.Next, error) {
 	switch {
 	case err != nil:
 		return poll.Next{}, err
+	case w.isOthersRow(ctx, busy):
+		return w.setAside(), nil
+	case w.isElsewhere():
+		return w.watchElsewhere(ctx)
 	case busy:
 		return w.besideSender(ctx)
 	}
@@ -98,7 +102,7 @@ func (w *work) resumeUnanswered(ctx context.Context) error {
 // readAndClaim brings the entry up to date, and takes the claim if this command
 // may have to send a call. It reports whether a living process has that claim.
 func (w *work) readAndClaim(ctx context.Context) (busy bool, _ error) {
-	if w.submission != nil || !w.entry.HasHandle() && !w.hasEnded() {
+	if w.submission != nil || !w.entry.HasHandle() && !w.hasEnded() || w.isElsewhere() {
 		if err := w.reread(ctx); err != nil {
 			return false, err
 		}
@@ -124,7 +128,7 @@ func (w *work) readAndClaim(ctx context.Context) (busy bool, _ error) {
 func (w *work) needsClaim() bool {
 	e, s := w.entry, w.submission
 	switch {
-	case e.Ref() == journal.Ref{}:
+	case e.Ref() == journal.Ref{}, w.isElsewhere():
 		return false
 	case e.Phase == phase.Ended:
 		return s != nil && s.RetryFailed && !e.OK()

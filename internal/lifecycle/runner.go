@@ -65,6 +65,8 @@ type Options struct {
 	FailFast     bool          // stop at the first ending that is not a success
 	Any          bool          // stop at the first ending
 	CancelOnExit bool          // cancel the work that is left at a stop
+	// StoreFor is how long a state that has been printed waits for the journal to return, if not Poll.RetryFor.
+	StoreFor time.Duration
 	// KeyWarning is given once if a key rests on the journal alone.
 	KeyWarning   string
 	KeepLogs     bool // write what happens to the work's log
@@ -95,6 +97,7 @@ type Runner struct {
 
 	active        sync.WaitGroup
 	slots         chan struct{}
+	split         split
 	outbox        *outbox
 	logs          *worklog.Writer // nil unless logs are kept
 	mailboxes     mailboxes
@@ -189,6 +192,7 @@ func (r *Runner) laneOf(server *Server) *lane {
 
 // Wait returns the exit code, once all work has had its last record.
 func (r *Runner) Wait() int {
+	defer r.finishOwnRows()()
 	r.active.Wait()
 	for _, lane := range r.lanes {
 		lane.Close()

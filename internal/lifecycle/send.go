@@ -108,6 +108,7 @@ func (w *work) storeIntent() error {
 	isFirstSend := e.Intent != nil && !w.exists()
 	w.enter(phase.Sending, client.State{})
 	e.Resume, e.Sender, e.Detached = "", rand.Text(), w.Handover != nil
+	e.Follower = w.batchName()
 	if e.Detached {
 		if err := w.nameDetached(); err != nil {
 			return w.refuse(err)

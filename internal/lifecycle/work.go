@@ -61,6 +61,10 @@ type work struct {
 	history   *history  // nil until the first step
 	mailbox   *mailbox  // nil unless we are sending the call
 	onlooker  *onlooker // nil unless another process is
+	elsewhere sightings
+
+	gaveUpSlot bool
+	stopAside  func() bool // nil unless the work is set aside, as another machine's row
 
 	replayed  bool // its key named earlier work
 	shown     shown
@@ -78,6 +82,8 @@ func (w *work) step(ctx context.Context) (poll.Next, error) {
 	w.logOutage(err)
 	if w.entry.HasHandle() {
 		w.closeMailbox()
+	}
+	if w.entry.HasHandle() && !isPassing(w.saveErr) { // Until the handle is stored, others must go on waiting.
 		w.unclaim()
 	}
 	switch {

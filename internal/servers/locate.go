@@ -47,7 +47,9 @@ func (p *Pool) Locate(ctx context.Context, records []*lifecycle.Record, kind cli
 		}
 	}
 
-	p.trusted = onlyOrigin(targets)
+	if !p.Journal.IsShared() {
+		p.trusted = onlyOrigin(targets)
+	}
 	for i := range targets {
 		t := &targets[i]
 		t.Server = p.serverOf(t.Entry)

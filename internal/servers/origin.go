@@ -44,6 +44,10 @@ func (p *Pool) serverOf(e *journal.Entry) *lifecycle.Server {
 }
 
 func (p *Pool) configOf(origin *journal.Server) (config.Server, error) {
+	if p.Journal.IsShared() {
+		// Anybody with the store's login may have written the entry, so it counts as a record.
+		origin = &journal.Server{Folder: origin.Folder, Display: origin.Display, Spec: origin.Spec, FromRecord: true}
+	}
 	spec := origin.Spec
 	if spec == "" {
 		saved, _ := os.ReadFile(p.specFile(origin.Folder))
@@ -56,12 +60,14 @@ func (p *Pool) configOf(origin *journal.Server) (config.Server, error) {
 		c, err = config.Resolve(spec, p.ConfigFile) // The file may have moved, as it does between CI runs.
 	}
 	switch {
+	case err != nil && p.Journal.IsShared():
+		return c, fmt.Errorf("%w; give the server with -s, or its config file with --config", err)
 	case err != nil:
 		return c, err
 	case journal.Folder(c.ID) != origin.Folder:
 		return c, fmt.Errorf("%s now names another server than when the work began; give the server with -s", origin.Display)
 	case c.RunsCommand() && origin.FromRecord:
-		return c, fmt.Errorf("a record never starts a command; to use %s, give it with -s", origin.Display)
+		return c, fmt.Errorf("a record or a shared journal never starts a command; to use %s, give it with -s", origin.Display)
 	case c.URL == "":
 		c.Dir = cmp.Or(c.Dir, origin.Dir)
 	}

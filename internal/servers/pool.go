@@ -21,6 +21,7 @@ import (
 // Options are the same for every server of a [Pool].
 type Options struct {
 	StateDir   string // [DefaultStateDir] if empty
+	JournalURL string // if empty, the journal is in the state folder
 	ConfigFile string
 	Server     string // from -s or MCPTASK_SERVER
 	Explicit   bool   // it is from -s
@@ -82,7 +83,9 @@ func New(o Options) (*Pool, error) {
 		Options: o, transport: transport, stateDir: stateDir,
 		servers: map[serverKey]*lifecycle.Server{}, configs: map[journal.Server]foundConfig{}, recorded: map[string]*journal.Server{},
 	}
-	p.Journal = journal.InFolder(p.journalDir())
+	if p.Journal, err = journal.Open(o.JournalURL, p.journalDir()); err != nil {
+		return nil, err
+	}
 	secret.Add(config.HeaderSecrets(o.Credentials.header())...)
 	if o.Server != "" {
 		given, err := config.Resolve(o.Server, o.ConfigFile)
@@ -96,6 +99,9 @@ func New(o Options) (*Pool, error) {
 
 func (p *Pool) journalDir() string { return filepath.Join(p.stateDir, "journal") }
 
+// LocalJournal is the journal in the state folder, whichever one the pool uses.
+func (p *Pool) LocalJournal() *journal.Journal { return journal.InFolder(p.journalDir()) }
+
 // Close lets go of every server.
 func (p *Pool) Close() {
 	var closing sync.WaitGroup
@@ -105,6 +111,7 @@ func (p *Pool) Close() {
 		}
 	}
 	closing.Wait()
+	p.Journal.Close()
 	p.transport.CloseIdleConnections()
 }
 

@@ -32,6 +32,7 @@ func (p *Pool) open(c config.Server) *lifecycle.Server {
 	if p.servers[key] == nil {
 		if c.URL == "" {
 			origin.Dir, _ = os.Getwd() // Without it, the server starts in the next command's folder.
+			origin.Machine = p.Journal.Machine()
 		}
 		var credentials Credentials
 		if p.given == nil && origin.Folder == p.trusted || p.given != nil && c.Spec == p.given.Spec && c.ID == p.given.ID {
@@ -57,7 +58,7 @@ func (p *Pool) build(c config.Server, origin *journal.Server, credentials Creden
 			c.Command = append([]string{p.Program}, c.Command[1:]...)
 		}
 		dialer := &keeper.Dialer{Era: o.Era, Config: keeper.Config{
-			Command: c.Command, Env: c.Env, Dir: c.Dir, Profile: o.Profile, Journal: p.journalDir(), Program: p.Program, Secrets: c.Secrets,
+			Command: c.Command, Env: c.Env, Dir: c.Dir, Profile: o.Profile, Journal: p.journalDir(), JournalURL: p.JournalURL, Program: p.Program, Secrets: c.Secrets,
 		}}
 		o.Dial, s.Keeper = dialer.Dial, dialer
 	} else {

@@ -2,10 +2,12 @@ package servers
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/user"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // DefaultStateDir returns the state folder that the environment names, or else the usual one.
@@ -31,8 +33,33 @@ func stateHome() string {
 
 // KeyWarning says why a key may not outlast this run, if it may not.
 func (p *Pool) KeyWarning() string {
-	if p.Options.StateDir == "" && os.Getenv("CI") != "" && os.Getenv("MCPTASK_STATE_DIR") == "" {
-		return "in CI, --key holds only if the state folder is kept between runs; set MCPTASK_STATE_DIR to one that is"
+	chosen := cmp.Or(p.Options.StateDir, os.Getenv("MCPTASK_STATE_DIR"))
+	switch {
+	case p.Journal.IsShared():
+		return ""
+	case chosen != "" && !filepath.IsAbs(chosen):
+		return fmt.Sprintf("the state folder %s is relative, so after a cd the same --key submits again; give an absolute path, or set MCPTASK_JOURNAL", chosen)
+	case isCI() && (chosen == "" || isInJobsFolder(chosen)):
+		return "in CI, --key holds only if the state folder is kept between runs; set MCPTASK_JOURNAL to a shared journal, or MCPTASK_STATE_DIR to a volume that lasts"
 	}
 	return ""
+}
+
+// isCI knows Azure Pipelines, TeamCity and Jenkins too, which may not set CI.
+func isCI() bool {
+	ci := strings.ToLower(os.Getenv("CI"))
+	return ci != "" && ci != "false" && ci != "0" || cmp.Or(os.Getenv("TF_BUILD"), os.Getenv("TEAMCITY_VERSION"), os.Getenv("JENKINS_URL")) != ""
+}
+
+// isInJobsFolder reports whether dir is below one that a CI service makes for each job.
+func isInJobsFolder(dir string) bool {
+	for _, variable := range []string{
+		"GITHUB_WORKSPACE", "RUNNER_TEMP", "CI_PROJECT_DIR", "WORKSPACE", "PIPELINE_WORKSPACE", "BUILDKITE_BUILD_CHECKOUT_PATH", "BITBUCKET_CLONE_DIR",
+	} {
+		below, err := filepath.Rel(os.Getenv(variable), dir)
+		if err == nil && filepath.IsLocal(below) {
+			return true
+		}
+	}
+	return false
 }

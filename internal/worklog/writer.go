@@ -22,7 +22,7 @@ const (
 // A Writer adds events to logs in the background. It is safe for concurrent use.
 // It costs nothing until it is given an event, and nothing while it has none.
 type Writer struct {
-	logs Logs
+	logs   Logs
 	ctx    context.Context
 	cancel context.CancelFunc
 
@@ -30,7 +30,7 @@ type Writer struct {
 
 	mu      sync.Mutex
 	pending map[Name]*Tail
-	timer   *time.Timer      // nil unless a batch is due or being written
+	timer   *time.Timer // nil unless a batch is due or being written
 }
 
 // NewWriter returns a writer that the caller must close.

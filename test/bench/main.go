@@ -4,7 +4,7 @@
 // command line, against one server that it starts on loopback. It needs curl, jq,
 // and Node 22 for the Inspector, which it installs with npm.
 //
-//	go run ./test/bench [call sdk push batch big large save wait journal]
+//	go run ./test/bench [call sdk push batch big large save wait journal shared]
 package main
 
 import (
@@ -49,7 +49,7 @@ func run(wanted []string) (missed bool) {
 	}{
 		{"call", b.call}, {"sdk", b.sdk}, {"push", b.push}, {"batch", b.batch},
 		{"big", b.big}, {"large", b.large}, {"save", b.save},
-		{"wait", b.wait}, {"journal", b.journal},
+		{"wait", b.wait}, {"journal", b.journal}, {"shared", b.shared},
 	} {
 		if len(wanted) == 0 || slices.Contains(wanted, part.name) {
 			part.measure()

@@ -69,8 +69,9 @@ func TestListsOfSeveralPages(t *testing.T) {
 		if names := sorted(t, entries.List(t.Context(), "")); len(names) != count || len(slices.Compact(names)) != count {
 			t.Errorf("listed %d of %d names", len(names), count)
 		}
-		if got := sorted(t, entries.Folders(t.Context())); !slices.Equal(got, folders) {
-			t.Errorf("the folders are %q", got)
+		got, err := entries.Folders(t.Context())
+		if slices.Sort(got); err != nil || !slices.Equal(got, folders) {
+			t.Errorf("the folders are %q, %v", got, err)
 		}
 	})
 }

@@ -97,10 +97,16 @@ func (s *Store) List(ctx context.Context, folder string) iter.Seq2[string, error
 	return s.pages(ctx, path.Join(s.root, folder)+"/", s.backend.List)
 }
 
-// Folders yields the folders at the top, at a cost that does not grow with what
-// they hold. It may yield some that are empty.
-func (s *Store) Folders(ctx context.Context) iter.Seq2[string, error] {
-	return s.pages(ctx, s.root, s.backend.Folders)
+// Folders implements [store.FolderLister]. Some of them may be empty.
+func (s *Store) Folders(ctx context.Context) ([]string, error) {
+	folders := []string{}
+	for folder, err := range s.pages(ctx, s.root, s.backend.Folders) {
+		if err != nil {
+			return nil, err
+		}
+		folders = append(folders, folder)
+	}
+	return folders, nil
 }
 
 func (s *Store) pages(ctx context.Context, prefix string, list func(ctx context.Context, prefix, cursor string) (Page, error)) iter.Seq2[string, error] {

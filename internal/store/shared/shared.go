@@ -16,6 +16,7 @@ import (
 type Store struct {
 	Entries *remote.Store
 	Claims  *lease.Claims
+	Scratch *remote.Store // for trying the store out
 
 	backend remote.Backend
 }
@@ -35,6 +36,7 @@ func New(backend remote.Backend) *Store {
 	return &Store{
 		Entries: remote.New(backend, "journal"),
 		Claims:  lease.New(remote.New(backend, "claims")),
+		Scratch: remote.New(backend, "scratch"),
 		backend: backend,
 	}
 }

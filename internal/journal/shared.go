@@ -1,0 +1,94 @@
+package journal
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"mcptask/internal/safefile"
+	"mcptask/internal/store/shared"
+)
+
+// Open returns the shared journal at a URL or, if that is empty, the journal in
+// a folder. It connects when it is first used. The caller must close it.
+func Open(url, dir string) (*Journal, error) {
+	if url == "" {
+		return InFolder(dir), nil
+	}
+	s, err := shared.Open(url)
+	if err != nil {
+		return nil, err
+	}
+	return Shared(s, sync.OnceValue(func() string { return machineID(filepath.Dir(dir)) })), nil
+}
+
+// Shared returns the journal in a store that other machines use too.
+func Shared(s *shared.Store, machine func() string) *Journal {
+	j := New(s.Entries, s.Claims)
+	j.sharing = &sharing{store: s, machine: machine, presence: map[string]presence{}}
+	return j
+}
+
+type sharing struct {
+	store   *shared.Store
+	machine func() string
+
+	mu       sync.Mutex
+	presence map[string]presence
+}
+
+// IsShared reports whether others write to the journal too. Its entries are then
+// data, which may start no command and attract no credentials.
+func (j *Journal) IsShared() bool { return j.sharing != nil }
+
+// Address names the journal in messages. It holds no secret.
+func (j *Journal) Address() string {
+	if j.IsShared() {
+		return j.sharing.store.Address()
+	}
+	return j.store.Path("")
+}
+
+// Close lets go of the store's connections.
+func (j *Journal) Close() {
+	if j.IsShared() {
+		j.sharing.store.Close()
+	}
+}
+
+// Machine is this machine's value for [Server.Machine]. It is empty unless the journal is shared.
+func (j *Journal) Machine() string {
+	if j.IsShared() {
+		return j.sharing.machine()
+	}
+	return ""
+}
+
+// IsElsewhere reports whether the work is on a stdio server of another machine.
+func (j *Journal) IsElsewhere(e *Entry) bool {
+	return j.IsShared() && e.Server.Machine != "" && e.Server.Machine != j.Machine()
+}
+
+// machineID is a random value in the state folder, since runners that come from
+// one image may have the same host name. If it cannot be kept there, later
+// commands take this one's work for another machine's, and can still wait for it.
+func machineID(stateDir string) string {
+	path := filepath.Join(stateDir, "machine")
+	if id, _ := os.ReadFile(path); len(id) > 0 {
+		return string(id)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	if unlock, err := safefile.Lock(ctx, path+".lock"); err == nil {
+		defer unlock()
+	}
+	id, _ := os.ReadFile(path)
+	if len(id) == 0 {
+		id = []byte(rand.Text())
+		_ = safefile.Write(path, id)
+	}
+	return string(id)
+}
