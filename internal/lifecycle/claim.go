@@ -22,7 +22,11 @@ func (w *work) tryClaim(ctx context.Context) (busy bool, err error) {
 		return false, nil
 	}
 	w.releaseClaim, err = w.Journal.TryClaim(ctx, w.entry.Server.Folder, ref)
-	return w.releaseClaim == nil && err == nil, err
+	busy = w.releaseClaim == nil && err == nil
+	if busy {
+		w.relink() // We may print an id before its holder has made it lead to the entry.
+	}
+	return busy, err
 }
 
 // waitForClaim gives the lane back between tries, since the claim's holder may be in this very lane.
