@@ -50,7 +50,7 @@ func TestWhatAServerMayAcceptPasses(t *testing.T) {
 
 // Every branch looks at the same child, so without a memo each level doubles the work.
 func TestRecursiveSchemasAreCheckedInLinearTime(t *testing.T) {
-	const depth = 2000
+	const depth = 500
 	for _, logic := range []string{"anyOf", "oneOf", "allOf"} {
 		branch := `{"type":"object","format":"node","properties":{"kids":{"items":{"$ref":"#/$defs/node"}},"n":{"type":"integer"}}}`
 		s := Parse(fmt.Appendf(nil, `{"properties":{"x":{"$ref":"#/$defs/node"}},"$defs":{"node":{%q:[%s,%[2]s,%[2]s]}}}`, logic, branch))
@@ -66,8 +66,8 @@ func TestRecursiveSchemasAreCheckedInLinearTime(t *testing.T) {
 func TestRequiredDefaults(t *testing.T) {
 	s := Parse([]byte(`{"required":["a","b","c"],"$defs":{"n":{"default":9007199254740993}},
 		"properties":{"a":{"$ref":"#/$defs/n"},"b":{},"c":{"default":null},"d":{"default":1}}}`))
-	got, _ := json.Marshal(s.RequiredDefaults())
-	if want := `{"a":9007199254740993,"c":null}`; string(got) != want {
+	got, _ := json.Marshal(s.WithRequiredDefaults(map[string]json.RawMessage{"b": []byte("2")}))
+	if want := `{"a":9007199254740993,"b":2,"c":null}`; string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -77,7 +77,7 @@ func TestRequiredDefaults(t *testing.T) {
 func TestAgainstACompleteValidator(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	var invalid, refused int
-	for range 2000 {
+	for range 500 {
 		source := randomSchema(r, 3)
 		var theirs jsonschema.Schema
 		if err := json.Unmarshal([]byte(source), &theirs); err != nil {

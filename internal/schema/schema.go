@@ -59,15 +59,16 @@ func (s *Schema) IsNumber(property string) bool {
 	return allowed&kindNumber != 0 && allowed&kindString == 0
 }
 
-// RequiredDefaults returns, in a new map, the defaults of the properties that
-// are also required. Some servers fill those in, and others insist on getting them.
-func (s *Schema) RequiredDefaults() map[string]json.RawMessage {
+// WithRequiredDefaults returns a copy of object with the defaults of the required
+// properties that it lacks. Some servers fill those in, and others insist on getting them.
+func (s *Schema) WithRequiredDefaults(object map[string]json.RawMessage) map[string]json.RawMessage {
 	defaults := map[string]json.RawMessage{}
 	for _, name := range s.root().requiredNames() {
 		if value := s.root().defaultOf(name); value != nil {
 			defaults[name] = value
 		}
 	}
+	maps.Copy(defaults, object)
 	return defaults
 }
 

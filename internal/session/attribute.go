@@ -18,9 +18,10 @@ const (
 
 type heldQuestion struct {
 	Question
-	owner    string
-	since    time.Time
-	arrivals int // the work that joined later cannot have asked it
+	cachedKey string
+	owner     string
+	since     time.Time
+	arrivals  int // the work that joined later cannot have asked it
 }
 
 func (q heldQuestion) isNameless() bool { return q.owner == "" }
@@ -30,7 +31,7 @@ func (h *hub) hold(owner string, q Question) bool {
 	h.mu.Lock()
 	delete(h.closed, q.key())
 	if len(h.questions) < maxQuestions {
-		h.questions = append(h.questions, heldQuestion{Question: q, owner: owner, since: time.Now(), arrivals: h.arrivals})
+		h.questions = append(h.questions, heldQuestion{Question: q, cachedKey: q.key(), owner: owner, since: time.Now(), arrivals: h.arrivals})
 	}
 	in := h.inboxes[owner]
 	h.mu.Unlock()
@@ -129,7 +130,7 @@ func (h *hub) closeQuestion(key string) {
 		h.closed = map[string]bool{}
 	}
 	h.closed[key] = true
-	h.questions = slices.DeleteFunc(h.questions, func(q heldQuestion) bool { return q.key() == key })
+	h.questions = slices.DeleteFunc(h.questions, func(q heldQuestion) bool { return q.cachedKey == key })
 }
 
 func (h *hub) isClosed(key string) bool {

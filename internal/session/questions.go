@@ -49,7 +49,7 @@ func questionKey(requestID jsonx.View) string { return "request-" + requestID.Te
 // JSON, so fields may be added but never changed.
 type Questions struct {
 	Open     []Question `json:"questions,omitempty"`
-	Answered []string   `json:"answered,omitempty"`
+	Answered KeySet     `json:"answered,omitzero"`
 
 	guesses []Question // the server did not say whose these are
 }
@@ -58,9 +58,7 @@ type Questions struct {
 // wait for an answer. Waiting says that the server shows the work as waiting for input.
 func (qs *Questions) Collect(s *Session, in *Inbox, waiting bool) int {
 	own, guesses := s.hub.questionsFor(in, waiting)
-	for _, q := range own {
-		qs.add(q)
-	}
+	qs.add(own)
 	qs.guesses = guesses
 	qs.Open = slices.DeleteFunc(qs.Open, func(q Question) bool { return s.hub.isClosed(q.key()) })
 	return len(qs.shown())
@@ -91,44 +89,42 @@ func (qs *Questions) Requests() map[string]InputRequest {
 func (qs *Questions) Unsure() bool { return len(qs.guesses) > 0 && len(qs.Open) == 0 }
 
 // IsAnswered reports whether the question under key has had its answer.
-func (qs *Questions) IsAnswered(key string) bool { return slices.Contains(qs.Answered, key) }
+func (qs *Questions) IsAnswered(key string) bool { return qs.Answered.Has(key) }
 
 // KeepGuesses makes the questions that may be the work's its own, so that they
 // are stored with it and not lost.
-func (qs *Questions) KeepGuesses() {
-	for _, q := range qs.guesses {
-		qs.add(q)
-	}
-}
+func (qs *Questions) KeepGuesses() { qs.add(qs.guesses) }
 
 // Merge adds the questions and answers in the JSON that another process saved.
 func (qs *Questions) Merge(saved json.RawMessage) {
 	var other Questions
 	_ = json.Unmarshal(saved, &other) // what cannot be read adds nothing
-	for _, key := range other.Answered {
-		qs.markAnswered(key)
-	}
-	for _, q := range other.Open {
-		qs.add(q)
-	}
+	qs.Answered.Merge(other.Answered)
+	qs.add(other.Open)
 }
 
-func (qs *Questions) add(q Question) {
-	known := slices.ContainsFunc(qs.Open, func(have Question) bool { return have.key() == q.key() })
-	if !known && !qs.IsAnswered(q.key()) {
-		qs.Open = append(qs.Open, q)
+// add opens the questions that are neither open nor answered yet.
+func (qs *Questions) add(questions []Question) {
+	var open KeySet
+	for _, q := range qs.Open {
+		open.Add(q.key())
 	}
+	for _, q := range questions {
+		if !open.Has(q.key()) {
+			qs.Open = append(qs.Open, q)
+			open.Add(q.key())
+		}
+	}
+	qs.dropAnswered()
 }
 
-func (qs *Questions) markAnswered(key string) {
-	qs.Open = slices.DeleteFunc(qs.Open, func(q Question) bool { return q.key() == key })
-	if !qs.IsAnswered(key) {
-		qs.Answered = append(qs.Answered, key)
-	}
+func (qs *Questions) dropAnswered() {
+	qs.Open = slices.DeleteFunc(qs.Open, func(q Question) bool { return qs.IsAnswered(q.key()) })
 }
 
 // Reply sends the responses that fit a question. TaskID is empty for a call.
 func (qs *Questions) Reply(ctx context.Context, s *Session, taskID string, responses map[string]Response) error {
+	defer qs.dropAnswered()
 	for _, q := range qs.shown() {
 		response, given := responses[q.key()]
 		if !given {
@@ -148,7 +144,7 @@ func (qs *Questions) Reply(ctx context.Context, s *Session, taskID string, respo
 		if err := s.Send(ctx, wire.Frame{ID: jsonx.View(q.ID), Result: encoded}); err != nil {
 			return replyError(err)
 		}
-		qs.markAnswered(q.key())
+		qs.Answered.Add(q.key())
 		s.hub.closeQuestion(q.key())
 	}
 	return nil

@@ -58,9 +58,14 @@ func (c *Client) prepare(ctx context.Context, s *session.Session, r Request) (*T
 		arguments[keyName] = session.MustMarshal(r.IdempotencyKey)
 	}
 	maps.Copy(arguments, r.Arguments)
-	r.Call.Arguments, err = jsonx.Marshal(arguments)
-	if err == nil && !r.SkipValidation {
+	var key string
+	_ = json.Unmarshal(arguments[keyName], &key) // only a string is a key
+	if !r.SkipValidation {
 		err = tool.Schema.Validate(arguments)
+		arguments = tool.Schema.WithRequiredDefaults(arguments)
+	}
+	if err == nil {
+		r.Call.Arguments, err = jsonx.Marshal(arguments)
 	}
 	if err != nil {
 		return nil, fault.New(fault.Usage, "%s: %v", tool.Name, err)
@@ -70,8 +75,6 @@ func (c *Client) prepare(ctx context.Context, s *session.Session, r Request) (*T
 		return nil, err
 	}
 
-	var key string
-	_ = json.Unmarshal(arguments[keyName], &key) // only a string is a key
 	t := &Task{client: c, kind: KindCall, era: s.Era(), header: header{Call: &r.Call}}
 	if tool.OutputSchema != nil {
 		t.header.OutputOf = tool.Name

@@ -16,7 +16,7 @@ func TestSchemaLetsAGoodCallThrough(t *testing.T) {
 		},
 		"a wide space":           {`{"properties":{"x":{"type":"string","pattern":"^\\S+\\s\\S+$"}}}`, "x=山田\u3000太郎", `{"x":"山田\u3000太郎"}`},
 		"an accent":              {`{"properties":{"x":{"type":"string","pattern":"^\\w+$"}}}`, "x=café", `{"x":"café"}`},
-		"a required default":     {`{"properties":{"x":{},"n":{"default":3}},"required":["x","n"]}`, "x=a", `{"x":"a"}`},
+		"a required default":     {`{"properties":{"x":{},"n":{"default":3}},"required":["x","n"]}`, "x=a", `{"x":"a","n":3}`},
 		"a default overridden":   {`{"properties":{"n":{"type":"integer","default":3}},"required":["n"]}`, "n=4", `{"n":4}`},
 		"a default in an object": {`{"properties":{"x":{"properties":{"n":{"default":3}},"required":["n"]}}}`, "x:={}", `{"x":{}}`},
 	}, func(t *testing.T, tt struct{ schema, word, sent string }) {

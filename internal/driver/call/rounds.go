@@ -35,13 +35,17 @@ type exchange struct {
 func (r *rounds) begin(asked map[string]session.InputRequest, requestState json.RawMessage) {
 	r.endRound()
 	r.Asked, r.RequestState = asked, requestState
-	for _, key := range slices.Sorted(maps.Keys(asked)) {
-		i := slices.IndexFunc(r.Reusable, func(e exchange) bool { return e.Key == key && sameQuestion(e.Request, asked[key]) })
-		if i >= 0 {
-			r.answer(map[string]session.Response{key: r.Reusable[i].Response})
-			r.Reusable = slices.Delete(r.Reusable, i, i+1)
+	var unused []exchange
+	for _, e := range r.Reusable {
+		question, isAsked := asked[e.Key]
+		_, isAnswered := r.Responses[e.Key]
+		if isAsked && !isAnswered && sameQuestion(e.Request, question) {
+			r.answer(map[string]session.Response{e.Key: e.Response})
+		} else {
+			unused = append(unused, e)
 		}
 	}
+	r.Reusable = unused
 }
 
 func (r *rounds) endRound() {

@@ -22,7 +22,7 @@ type Driver struct {
 }
 
 type saved struct {
-	Answered []string `json:"answered,omitempty"`
+	Answered session.KeySet `json:"answered,omitzero"`
 	driver.Identity
 }
 
@@ -92,7 +92,7 @@ func (d *Driver) Answer(ctx context.Context, responses map[string]session.Respon
 	if err != nil {
 		return d.answerError(ctx, fault.From(err))
 	}
-	d.markAnswered(slices.Sorted(maps.Keys(responses)))
+	d.saved.Answered.Add(slices.Sorted(maps.Keys(responses))...)
 	return nil
 }
 
@@ -106,14 +106,6 @@ func (d *Driver) answerError(ctx context.Context, e *fault.Error) error {
 		return err
 	}
 	return e.AsFailure("the server refused the answer: ")
-}
-
-func (d *Driver) markAnswered(keys []string) {
-	for _, key := range keys {
-		if !d.Answered(key) {
-			d.saved.Answered = append(d.saved.Answered, key)
-		}
-	}
 }
 
 // Cancel implements [driver.Driver].
@@ -142,7 +134,7 @@ func (d *Driver) Subscribe() bool {
 }
 
 // Answered implements [driver.Asker].
-func (d *Driver) Answered(key string) bool { return slices.Contains(d.saved.Answered, key) }
+func (d *Driver) Answered(key string) bool { return d.saved.Answered.Has(key) }
 
 // Unsure implements [driver.Asker]. A modern question is always in its own task.
 func (d *Driver) Unsure() bool { return false }
@@ -151,5 +143,5 @@ func (d *Driver) Unsure() bool { return false }
 func (d *Driver) Merge(data json.RawMessage) {
 	var other saved
 	_ = json.Unmarshal(data, &other) // what cannot be read adds nothing
-	d.markAnswered(other.Answered)
+	d.saved.Answered.Merge(other.Answered)
 }
