@@ -27,7 +27,7 @@ type Set struct {
 	values map[string]value
 }
 
-// A value is JSON if it has any, and else text.
+// A value is either JSON, or text that is still to be converted.
 type value struct {
 	json json.RawMessage
 	text string

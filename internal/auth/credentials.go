@@ -68,8 +68,8 @@ func (h *Handler) fetchForClient(ctx context.Context, w *web, g *grant) error {
 	return err
 }
 
-// clientGrant says where to ask and for what: as before if the token is merely
-// due, and as the server now says if it challenged.
+// clientGrant returns the endpoint and scopes for the next token. Without a
+// challenge they stay as they were. With one, they are discovered anew.
 func (h *Handler) clientGrant(ctx context.Context, w *web, c *challenge) (*grant, error) {
 	earlier := h.current.Load()
 	if c == nil {

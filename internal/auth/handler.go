@@ -23,7 +23,7 @@ type Handler struct {
 
 	load    func() error          // reads the store, once
 	current atomic.Pointer[grant] // nil if there is none
-	turn    chan struct{}         // held by the goroutine that is renewing
+	turn    chan struct{}         // a lock for renewing, which a context can stop waiting for
 	failure atomic.Pointer[error] // of the last renewal that failed
 
 	// The last JWT-bearer request that was refused, and why. Guarded by turn.
@@ -84,7 +84,7 @@ func (h *Handler) token(ctx context.Context) (*oauth2.Token, error) {
 	g := h.current.Load()
 	if g.due() {
 		err := h.renew(ctx, g.AccessToken, nil)
-		if err != nil && passed(g.ExpiresAt) { // until then the old token will do
+		if err != nil && passed(g.ExpiresAt) { // the old token works until it expires
 			return nil, err
 		}
 		g = h.current.Load()
@@ -106,7 +106,7 @@ func (h *Handler) Authorize(ctx context.Context, req *http.Request, resp *http.R
 	return h.renew(ctx, strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer "), &c)
 }
 
-// renew replaces the token stale, which is due or met with challenge c.
+// renew replaces the stale token, which is about to expire or was rejected with challenge c.
 // Goroutines that ask together share one renewal, and its failure too.
 func (h *Handler) renew(ctx context.Context, stale string, c *challenge) error {
 	earlier := h.failure.Load()
@@ -142,7 +142,7 @@ func (h *Handler) use(g *grant) {
 	h.current.Store(g)
 }
 
-// next returns the grant that follows the token stale.
+// next returns a grant whose token replaces the stale one.
 func (h *Handler) next(ctx context.Context, stale string, c *challenge) (*grant, error) {
 	st, err := h.store.read()
 	client := h.options.Client

@@ -112,8 +112,8 @@ func (l *login) run(ctx context.Context) (*grant, error) {
 	return g, nil
 }
 
-// discover finds the authority by the server's challenge, together with the
-// one that an earlier command met: some servers guard only tool calls.
+// discover finds the authorization server by the MCP server's challenge. It adds
+// the challenge that an earlier command got, since some servers guard only tool calls.
 func (l *login) discover(ctx context.Context) (challenge, error) {
 	c, challenged, err := l.web.probe(ctx)
 	if err != nil {
@@ -206,7 +206,7 @@ func (l *login) askUser(ctx context.Context, g *grant, back *redirect, verifier 
 	if err != nil {
 		return "", err
 	}
-	// RFC 9207: nothing in another issuer's answer is believed, not even its error.
+	// RFC 9207 says to reject an answer from another issuer, even if it is an error.
 	namesIssuer := answer.Has("iss") || l.authority.AuthorizationResponseIssParameterSupported
 	if namesIssuer && !l.authority.anonymous && answer.Get("iss") != g.Issuer {
 		return "", fmt.Errorf("the answer to the login does not name %q as its issuer", g.Issuer)

@@ -65,7 +65,7 @@ func TestLoginByPasting(t *testing.T) {
 	must(t, s.run(t)) // the failed login left the last one alone
 }
 
-func TestLoginIgnoresStrayCallbacksAndEmptyInput(t *testing.T) {
+func TestLoginIgnoresOtherCallbacksAndEmptyInput(t *testing.T) {
 	s := newSite(t)
 	_, err := Login(t.Context(), s.options, LoginOptions{Pasted: strings.NewReader(""), Open: func(page string) error {
 		u, err := url.Parse(page)

@@ -41,7 +41,7 @@ func (h *Handler) refresh(ctx context.Context, g *grant) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	// To give up midway would lose the new refresh token. The request has its own time limit.
+	// Cancelling the request could lose the new refresh token, so only its own time limit ends it.
 	form := url.Values{"grant_type": {grantRefresh}, "refresh_token": {g.RefreshToken}}
 	err = g.fetch(context.WithoutCancel(ctx), w, h.options.Client, form)
 	switch code := refusalCode(err); {

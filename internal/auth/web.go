@@ -27,8 +27,8 @@ func (*outage) Temporary() bool { return true }
 func (o *outage) Unwrap() error { return o.error }
 
 // web makes the requests of one operation, one at a time. Their URLs come from
-// the server, so it checks where each goes. As the transport it also sees the
-// outages whose type the OAuth libraries drop.
+// the server, so it checks where each goes. It also keeps the last error, because
+// the OAuth libraries turn errors into text, which hides that one is an outage.
 type web struct {
 	endpoint *url.URL // of the MCP server
 	provider Provider

@@ -75,9 +75,14 @@ Examples:
 			valueFlag(count{&login.Port, 65535}, "redirect-port", "receive the redirect on `PORT`"),
 			textFlag(&redirectURI, "redirect-uri", "receive it at `URL`, such as http://localhost:8123/callback"),
 		},
-		Action: c.withAuth(func(ctx context.Context, o auth.Options) error {
-			o.Client.Scope, o.RedirectURI = cmp.Or(scope, o.Client.Scope), cmp.Or(redirectURI, o.RedirectURI)
-			o.Client.ID = cmp.Or(clientID, o.Client.ID)
+		Action: c.do(noArguments(func(ctx context.Context) error {
+			given := &c.pool.Credentials.OAuth
+			given.ID, given.Scope = cmp.Or(clientID, given.ID), cmp.Or(scope, given.Scope)
+			o, err := c.pool.Auth()
+			if err != nil {
+				return err
+			}
+			o.RedirectURI = cmp.Or(redirectURI, o.RedirectURI)
 			login.Pasted = c.stdin
 			login.Open = func(address string) error {
 				c.say("log in at " + address)
@@ -91,7 +96,7 @@ Examples:
 				return loginError(ctx, err)
 			}
 			return c.print(ctx, status)
-		}),
+		})),
 	}
 }
 

@@ -17,11 +17,11 @@ func IsMasked(display string) bool {
 }
 
 // A redaction is some text with its secrets taken out, in two strengths.
-// Showing a secret is worse than hiding too much, so shown hides whatever may
-// be one. Taking two servers for one is as bad as the reverse, so stable hides
-// only what surely is.
 type redaction struct {
-	shown   string
+	// shown is for people. It hides whatever may be a secret.
+	shown string
+	// stable is for a server's ID. It hides only what surely is a secret, so that
+	// a new token keeps the ID and two different servers do not share one.
 	stable  string
 	secrets []string
 }
@@ -93,7 +93,7 @@ func redactWord(word string) redaction {
 	return public(word)
 }
 
-// redactValue never shows the value: a name tells too little about it.
+// redactValue never shows the value, since a secret may have any name.
 func redactValue(name, value string) redaction {
 	if isSecretName(name) {
 		return surelySecret(value)
