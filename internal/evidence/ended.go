@@ -3,6 +3,7 @@ package evidence
 import (
 	"strings"
 	"time"
+	"unicode"
 )
 
 // Work has ended only if the server gives a terminal status (Ended) of this
@@ -41,24 +42,22 @@ func SameCreation(first, later string) bool {
 }
 
 // RandomID reports whether id looks like a UUID or a random token, and not like
-// a name with a counter. Random ids often alternate between digits, small
-// letters and capitals.
+// a name with a counter. It is long, and mixes letters and digits.
 func RandomID(id string) bool {
-	changes, last := 0, ' '
-	for _, r := range id {
-		class := last
-		switch {
-		case '0' <= r && r <= '9':
-			class = '0'
-		case 'a' <= r && r <= 'z':
-			class = 'a'
-		case 'A' <= r && r <= 'Z':
-			class = 'A'
+	parts := strings.FieldsFunc(id, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	changes := 0 // between letters and digits
+	for _, part := range parts {
+		for i := 1; i < len(part); i++ {
+			if isDigit(part[i]) != isDigit(part[i-1]) {
+				changes++
+			}
 		}
-		if class != last {
-			changes++
+		// A token in Base32 may happen to have no digit.
+		if len(part) >= 24 && part == strings.ToUpper(part) && strings.ContainsFunc(part, unicode.IsLetter) {
+			return true
 		}
-		last = class
 	}
-	return len(id) >= 16 && changes >= 7
+	return len(id) >= 16 && changes >= 4
 }
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }

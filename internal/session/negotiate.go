@@ -35,7 +35,7 @@ func (p *Pool) negotiate(ctx context.Context, wanted Era) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Era() == Modern && wanted == "" && known.Era != Modern && !s.info.OffersTasks() {
+	if s.Era() == Modern && s.speaksLegacy && wanted == "" && known.Era != Modern && !s.info.OffersTasks() {
 		// A second process should start about as fast as the first.
 		ctx, cancel := context.WithTimeout(ctx, time.Since(start)+p.options.RequestTimeout)
 		defer cancel()

@@ -86,6 +86,7 @@ func (s *Session) acceptDiscovery(discovery *Pending) error {
 		reply.ServerInfo = server
 	}
 	s.agree(Info{Era: Modern, ProtocolVersion: modernVersion, ServerInfo: reply.ServerInfo, Capabilities: reply.Capabilities, Instructions: reply.Instructions})
+	s.speaksLegacy = slices.ContainsFunc(reply.SupportedVersions, isLegacyVersion) || s.info.capabilities().Tasks.Requests.Tools.Call != nil
 	return nil
 }
 

@@ -22,11 +22,12 @@ type Session struct {
 	id     string
 	info   Info
 
-	negotiated bool
-	cached     bool
-	started    atomic.Bool // the server has answered an opening
-	holdsWork  atomic.Bool
-	unattended atomic.Int32 // the requests in flight whose questions nobody would answer
+	negotiated   bool
+	speaksLegacy bool // a modern server has hinted that it speaks the legacy era too
+	cached       bool
+	started      atomic.Bool // the server has answered an opening
+	holdsWork    atomic.Bool
+	unattended   atomic.Int32 // the requests in flight whose questions nobody would answer
 
 	hub        hub
 	listener   listener
