@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"mcptask/internal/report"
+	"mcptask/internal/reports"
 )
 
 func (b *Batch) readTable(r io.Reader, o Options) error {
@@ -103,12 +103,12 @@ func separatorName(separator rune) string {
 
 // undoReport turns a CSV report back into the table that it was written for.
 func (b *Batch) undoReport() {
-	width, isReport := report.InputWidth(b.Header)
+	width, isReport := reports.InputWidth(b.Header)
 	if !isReport {
 		return
 	}
-	b.Header = report.InputCells(b.Header[:width])
+	b.Header = reports.InputCells(b.Header[:width])
 	for i := range b.Rows {
-		b.Rows[i].Cells = report.InputCells(b.Rows[i].Cells[:width])
+		b.Rows[i].Cells = reports.InputCells(b.Rows[i].Cells[:width])
 	}
 }

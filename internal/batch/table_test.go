@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"mcptask/internal/report"
+	"mcptask/internal/reports"
 )
 
 const orderSchema = `{"type":"object","properties":{
@@ -163,13 +163,13 @@ func TestACSVReportReadsBackAsItsInput(t *testing.T) {
 	}
 
 	path := filepath.Join(t.TempDir(), "out.csv")
-	r, err := report.Create([]string{path})
+	r, err := reports.Create([]string{path})
 	if err != nil {
 		t.Fatal(err)
 	}
 	r.Columns = first.Header
 	for _, row := range first.Rows {
-		r.Add(report.Outcome{Line: row.Line, Cells: row.Cells, ID: "task", Data: "a,\n\"b"})
+		r.Add(reports.Outcome{Line: row.Line, Cells: row.Cells, ID: "task", Data: "a,\n\"b"})
 	}
 	if err := r.Close(""); err != nil {
 		t.Fatal(err)

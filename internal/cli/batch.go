@@ -5,25 +5,32 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"mcptask/client"
 	"mcptask/internal/args"
 	"mcptask/internal/batch"
+	"mcptask/internal/journal"
 	"mcptask/internal/lifecycle"
+	"mcptask/internal/reports"
 )
 
-const defaultBatchConcurrency = 16
+const (
+	defaultBatchConcurrency = 16
+	defaultBatchGrace       = 10 * time.Second
+)
 
 type batchOptions struct {
 	submitOptions
-	tool string
-	jobs bool
+	tool              string
+	jobs, ordered     bool
+	rowTimeout, grace time.Duration
 }
 
 func (c *command) batch() *cli.Command {
-	var o batchOptions
+	o := batchOptions{grace: defaultBatchGrace}
 	return &cli.Command{
 		Name:      "batch",
 		Usage:     "run many calls, resumably",
@@ -38,11 +45,20 @@ state, such as a browser or one file, needs --concurrency 1.
 
 Examples:
   echo '{"tool": "build", "arguments": {"target": "app"}}' | mcptask batch -s demo -
-  mcptask batch -s demo --tool build --key release-7 targets.csv`,
+  mcptask batch -s demo --tool build --key release-7 targets.csv --report report.md`,
+		Before: func(*cli.Context) error {
+			c.grace = max(o.grace, time.Nanosecond) // Zero would mean the runner's default.
+			return nil
+		},
 		Flags: append([]cli.Flag{
 			textFlag(&o.tool, "tool", "call `TOOL`, with each row as its arguments"),
 			switchFlag(&o.jobs, "jobs", "run each row as jobs run does"),
-			c.concurrencyFlag("keep at most `N` rows unfinished (16)"), c.failFastFlag(),
+			c.concurrencyFlag("keep at most `N` rows unfinished (16)"),
+			valueFlag(rate{&c.rate}, "rate", "submit rows no faster than `RATE`, such as 5/s, 100/m or 1000/h"),
+			durationFlag(&o.rowTimeout, "row-timeout", "stop waiting for a row after `DUR`"),
+			switchFlag(&o.ordered, "ordered", "print the records in the order of the input"),
+			c.reportFlag(), c.failFastFlag(),
+			durationFlag(&o.grace, "grace", "at a stop, give calls in flight `DUR` to answer (10s)"),
 		}, c.submitFlags(&o.submitOptions)...),
 		Action: c.do(func(ctx context.Context, args []string) error {
 			if len(args) != 1 {
@@ -52,45 +68,99 @@ Examples:
 			if err != nil {
 				return err
 			}
-			return c.runBatch(ctx, &o, b.Rows)
+			return c.runBatch(ctx, &o, b)
 		}),
 	}
 }
 
-func (c *command) runBatch(ctx context.Context, o *batchOptions, rows []batch.Row) error {
+func (c *command) runBatch(ctx context.Context, o *batchOptions, b *batch.Batch) error {
 	c.concurrency = cmp.Or(c.concurrency, defaultBatchConcurrency)
-	goal := lifecycle.Goal{Wait: true}
-	return c.drive(ctx, &report{total: len(rows), batch: true}, goal, func(runner *lifecycle.Runner) error {
-		submissions := make([]*lifecycle.Submission, len(rows))
-		for i, row := range rows {
-			server, err := c.pool.Named(row.Server)
-			if err == nil {
-				submissions[i], err = o.rowSubmission(server, row)
-			}
-			if err == nil {
-				err = runner.Check(submissions[i])
-			}
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
-			} else if err != nil {
-				return c.refusal(server, fmt.Errorf("line %d: %w", row.Line, err))
-			}
+	c.tally.useBatch(b, o)
+	rows := c.newRowPrinter(b, o.ordered)
+	submission := func(i int) (*lifecycle.Submission, error) { return c.rowSubmission(o, b, i) }
+
+	checked, hush := false, func() bool { return false }
+	err := c.drive(ctx, &report{total: len(b.Rows), rows: rows}, lifecycle.Goal{Wait: true}, func(runner *lifecycle.Runner) error {
+		if err := c.checkRows(ctx, runner, o, b); err != nil {
+			return err
 		}
-		for i, s := range submissions {
-			if !runner.Submit(s, goal) {
-				c.say(fmt.Sprintf("the rows from line %d on were not started (%d of %d)", s.Line, len(rows)-i, len(rows)))
-				break
-			}
-		}
-		return nil
+		checked, hush = true, context.AfterFunc(ctx, func() { c.sayStopping(ctx) })
+		return feed(runner, len(b.Rows), submission)
 	})
+	hush()
+	rows.close()
+	c.tally.addRest(reports.NotStarted, "")
+	if checked {
+		c.sayCounts()
+	}
+	return err
 }
 
-func (o *batchOptions) rowSubmission(server *lifecycle.Server, row batch.Row) (*lifecycle.Submission, error) {
+// checkRows returns what is wrong with the first bad row.
+func (c *command) checkRows(ctx context.Context, runner *lifecycle.Runner, o *batchOptions, b *batch.Batch) error {
+	for i, row := range b.Rows {
+		s, err := c.rowSubmission(o, b, i)
+		if err == nil {
+			err = runner.Check(s)
+		}
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case err != nil:
+			return c.refusal(s.Server, fmt.Errorf("line %d: %w", row.Line, err))
+		}
+	}
+	return nil
+}
+
+func (c *command) rowSubmission(o *batchOptions, b *batch.Batch, i int) (*lifecycle.Submission, error) {
+	row := b.Rows[i]
+	server, serverErr := c.pool.Named(row.Server)
 	arguments, err := args.Parse(nil, row.Arguments)
 	s := o.submission(server, row.Tool, arguments, row.Key)
-	if s.Line = row.Line; o.jobs {
+	s.Timeout = o.rowTimeout
+	s.Batch = journal.BatchRow{Key: o.key, Folder: c.pool.GivenFolder(), Line: row.Line, Rows: len(b.Rows)}
+	if o.jobs {
 		s.Jobs = client.JobsRequired
 	}
-	return s, err
+	return s, cmp.Or(serverErr, err)
+}
+
+func (c *command) sayStopping(ctx context.Context) {
+	if _, signalled := errors.AsType[lifecycle.Signal](context.Cause(ctx)); signalled && !c.quiet {
+		c.say(fmt.Sprintf("stopping; calls in flight get %s, or until a second signal", c.grace.Round(time.Millisecond)))
+	}
+}
+
+// sayCounts ends a batch. Where all went well, the line is only progress.
+func (c *command) sayCounts() {
+	c.log.Status("")
+	counts := c.tally.snapshot()
+	if !c.quiet || counts[reports.OK] < counts.Total() {
+		c.say(c.tally.String())
+	}
+}
+
+func (c *command) listBatch(ctx context.Context, status string, remote bool) error {
+	if remote {
+		return errors.New("a server knows nothing of batches; give --batch or --remote")
+	}
+	rows, err := c.pool.BatchRows(ctx, c.batchKey)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		lifecycle.CheckSender(ctx, c.pool.Journal, row)
+	}
+	return c.printEntries(ctx, rows, status)
+}
+
+// A rate is the value of --rate.
+type rate struct{ to **batch.Rate }
+
+func (r rate) String() string { return "" }
+
+func (r rate) Set(text string) (err error) {
+	*r.to, err = batch.ParseRate(text)
+	return err
 }

@@ -32,7 +32,7 @@ func (c *command) submitFlags(o *submitOptions) []cli.Flag {
 		switchFlag(&o.dryRun, "dry-run", "ask for the tool's preview; refused if it has no dry_run or dryRun argument"),
 		switchFlag(&o.noValidate, "no-validate", "send arguments that break the tool's schema"),
 		durationFlag(&o.ttl, "ttl", "ask a legacy server to keep the task for `DUR` (24h)"),
-		c.saveFlag(), c.cancelOnExitFlag(),
+		c.saveFlag(), c.cancelOnExitFlag(), c.expectFlag(),
 	}, c.answerFlags())
 }
 

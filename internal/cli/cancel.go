@@ -26,7 +26,7 @@ func (c *command) cancelOf(kind client.Kind) *cli.Command {
 	goal := lifecycle.Goal{First: lifecycle.Cancel}
 	return &cli.Command{
 		Name:   "cancel",
-		Flags:  []cli.Flag{switchFlag(&goal.Wait, "wait", "wait for any ending"), c.targetKeyFlag()},
+		Flags:  []cli.Flag{switchFlag(&goal.Wait, "wait", "wait for any ending"), c.targetKeyFlag(), c.batchKeyFlag(), c.expectFlag()},
 		Action: c.do(func(ctx context.Context, args []string) error { return c.follow(ctx, args, kind, goal) }),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -23,11 +24,14 @@ type command struct {
 	options
 	stdin, stdout, stderr *os.File
 	log                   *output.Progress
+	secondSignal          context.Context
 	stdinIsTaken          bool // by a word of the command line, so no answer can read it
 
 	// Set while an action runs.
-	printer *output.Printer
-	pool    *servers.Pool
+	printer      *output.Printer
+	printOptions output.Options
+	pool         *servers.Pool
+	tally        tally
 }
 
 // An action is what a command does with its arguments.
@@ -52,7 +56,12 @@ func (c *command) do(act action) cli.ActionFunc {
 			ctx, cancel = context.WithTimeoutCause(ctx, c.timeout, lifecycle.TimedOut(c.timeout))
 			defer cancel()
 		}
-		defer exitIfStuck(ctx)()
+		c.tally.started = time.Now()
+		if err := c.openReports(cc.Command.Name, cc.Args().Slice()); err != nil {
+			return err
+		}
+		defer c.exitIfStuck(ctx)()
+		defer func() { err = c.closeReports(ctx, err) }()
 		if c.printer, err = c.newPrinter(); err != nil {
 			return err
 		}

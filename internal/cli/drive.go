@@ -19,15 +19,24 @@ func (c *command) drive(ctx context.Context, r *report, goal lifecycle.Goal, sta
 	if err != nil {
 		return err
 	}
+	expect, err := c.expectation(ctx)
+	if err != nil {
+		return err
+	}
 	r.command, r.ctx, r.goal, r.aside = c, ctx, goal, output.NewPrinter(c.stderr, output.Options{Terminal: true})
 	defer r.conclude()
 	defer r.showLive()()
-	code, err := engine.Drive(ctx, c.pool, lifecycle.Options{
+	o := lifecycle.Options{
 		Answers: policy, Observer: r,
 		Poll:     poll.Options{Interval: c.interval, RetryFor: c.outageLimit(goal.Wait), Concurrency: c.concurrency},
 		StoreFor: c.outageLimit(true),
 		FailFast: c.failFast, Any: c.anyEnding, CancelOnExit: c.cancelOnExit,
-	}, start)
+		Grace: c.grace, Hurry: c.secondSignal.Done(), Expect: expect,
+	}
+	if c.rate != nil {
+		o.Pace = c.rate.Wait
+	}
+	code, err := engine.Drive(ctx, c.pool, o, start)
 	if err == nil && code != 0 {
 		return exitCode(code)
 	}

@@ -27,7 +27,7 @@ func (r *report) explain(record *lifecycle.Record) {
 	}
 	if !record.Left {
 		subject := subjectOf(record)
-		if !record.Exists && !r.batch {
+		if !record.Exists && r.rows == nil {
 			subject = ""
 		}
 		r.complain(subject, record.Error)

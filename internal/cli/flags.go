@@ -7,6 +7,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/answer"
+	"mcptask/internal/batch"
 	"mcptask/internal/config"
 )
 
@@ -27,6 +28,10 @@ type options struct {
 	answers                           answer.Options
 	concurrency                       int
 	failFast, anyEnding, cancelOnExit bool
+	grace                             time.Duration
+	rate                              *batch.Rate
+	expect, batchKey                  string
+	reportPaths                       texts
 }
 
 func (o *options) globalFlags() []cli.Flag {
@@ -75,6 +80,10 @@ func (o *options) saveFlag() cli.Flag {
 // targetKeyFlag is --key where it stands in for a TASK.
 func (o *options) targetKeyFlag() cli.Flag {
 	return valueFlag(&o.keys, "key", "take the work that was submitted under `KEY`; repeatable")
+}
+
+func (o *options) batchKeyFlag() cli.Flag {
+	return valueFlag(single{&o.batchKey}, "batch", "take every row of the batch that was run under `KEY`")
 }
 
 func (o *options) cancelOnExitFlag() cli.Flag {

@@ -21,8 +21,11 @@ work's key can be submitted again.
 Examples:
   mcptask forget "$id"
   mcptask forget --key nightly`,
-		Flags: []cli.Flag{c.targetKeyFlag()},
+		Flags: []cli.Flag{c.targetKeyFlag(), c.batchKeyFlag()},
 		Action: c.do(func(ctx context.Context, args []string) error {
+			if c.namesOnlyABatch(args) {
+				return c.pool.ForgetBatch(ctx, c.batchKey)
+			}
 			records, err := c.named(ctx, args)
 			if err != nil {
 				return err

@@ -25,7 +25,7 @@ Examples:
   mcptask get --key nightly --exit-status`,
 		Flags: []cli.Flag{
 			switchFlag(&goal.ExitStatus, "exit-status", "exit as wait would, with 124 while the work goes on"),
-			c.targetKeyFlag(), c.saveFlag(),
+			c.targetKeyFlag(), c.batchKeyFlag(), c.saveFlag(), c.expectFlag(),
 		},
 		Action: c.do(func(ctx context.Context, args []string) error { return c.follow(ctx, args, "", goal) }),
 	}

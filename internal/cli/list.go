@@ -28,8 +28,11 @@ results. With a server, list only its work.
 Examples:
   mcptask list --status input_required --jq .id
   mcptask list --remote -s demo:legacy`,
-		Flags: []cli.Flag{statusFlag(&status), switchFlag(&remote, "remote", "ask the server for its legacy tasks or its jobs")},
+		Flags: []cli.Flag{statusFlag(&status), c.batchKeyFlag(), switchFlag(&remote, "remote", "ask the server for its legacy tasks or its jobs")},
 		Action: c.do(noArguments(func(ctx context.Context) error {
+			if c.batchKey != "" {
+				return c.listBatch(ctx, status, remote)
+			}
 			if remote {
 				return c.listRemote(ctx, "", status)
 			}

@@ -26,18 +26,23 @@ func (c *command) newPrinter() (_ *output.Printer, err error) {
 			return nil, fmt.Errorf("--jq: %w", err)
 		}
 	}
+	c.printOptions = o
 	return output.NewPrinter(c.stdout, o), nil
 }
 
 // print writes one result.
 func (c *command) print(ctx context.Context, value any) error {
+	return c.printWith(ctx, c.printer, value)
+}
+
+func (c *command) printWith(ctx context.Context, printer *output.Printer, value any) error {
 	if c.jq != "" {
 		var cancel func()
 		ctx, cancel = lifecycle.WithGrace(ctx, filterGrace)
 		defer cancel()
 	}
 	defer c.log.Pause()()
-	return outputError(c.printer.Print(ctx, value))
+	return outputError(printer.Print(ctx, value))
 }
 
 // printAll writes the items as a table on a terminal, and else one result each.

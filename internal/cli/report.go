@@ -18,10 +18,10 @@ type report struct {
 	aside *output.Printer // on standard error
 	goal  lifecycle.Goal
 	total int
-	batch bool // every row gets a record
+	rows  *rowPrinter // set in a batch, where every row gets a record
 
-	succeeded, failed, explained atomic.Int64
-	latest                       atomic.Pointer[string] // the status of the only piece of work
+	explained atomic.Int64
+	latest    atomic.Pointer[string] // the status of the only piece of work
 }
 
 func (r *report) Warn(message string) { r.warn(message) }
@@ -50,24 +50,28 @@ func (r *report) Changed(record *lifecycle.Record, newStatus bool) {
 }
 
 func (r *report) Ended(record *lifecycle.Record) error {
-	if record.Exit == 0 {
-		r.succeeded.Add(1)
-	} else {
-		r.failed.Add(1)
-	}
-	if r.batch || record.Exists && !record.Left {
-		if err := r.print(r.ctx, record.JSON()); err != nil {
+	if r.rows != nil || record.Exists && !record.Left {
+		if err := r.printLast(record); err != nil {
 			return err
 		}
 		if r.jq != "" && (record.Exit != 0 || record.Unsaved) { // The filter may have hidden the handle or the failure.
 			r.printAside(record)
 		}
 	}
+	r.tally.add(record)
 	r.explain(record)
 	return nil
 }
 
+func (r *report) printLast(record *lifecycle.Record) error {
+	if r.rows != nil {
+		return r.rows.printRow(r.ctx, record)
+	}
+	return r.print(r.ctx, record.JSON())
+}
+
 func (r *report) Unprinted(record *lifecycle.Record) {
+	r.tally.add(record)
 	r.printAside(record)
 	r.explain(record)
 }
@@ -101,6 +105,6 @@ func (r *report) summary() string {
 	if r.total == 1 {
 		return *cmp.Or(r.latest.Load(), new("waiting for the server"))
 	}
-	succeeded, failed := r.succeeded.Load(), r.failed.Load()
-	return fmt.Sprintf("%d ok, %d not ok, %d to go", succeeded, failed, int64(r.total)-succeeded-failed)
+	counts := r.tally.snapshot()
+	return fmt.Sprintf("%s, %d to go", counts, r.total-counts.Total())
 }

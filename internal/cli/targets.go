@@ -14,13 +14,12 @@ import (
 
 // follow is the action that takes the work named by the arguments towards a goal.
 func (c *command) follow(ctx context.Context, args []string, kind client.Kind, goal lifecycle.Goal) error {
-	records, err := c.named(ctx, args)
+	targets, err := c.locate(ctx, args, kind)
 	if err != nil {
 		return err
 	}
-	targets, err := c.pool.Locate(ctx, records, kind)
-	if err != nil {
-		return err
+	if c.batchKey != "" && goal.Wait && goal.First == lifecycle.Advance {
+		defer c.sayCounts()
 	}
 	return c.drive(ctx, &report{total: len(targets)}, goal, func(runner *lifecycle.Runner) error {
 		for _, target := range targets {
@@ -30,8 +29,26 @@ func (c *command) follow(ctx context.Context, args []string, kind client.Kind, g
 	})
 }
 
+func (c *command) locate(ctx context.Context, args []string, kind client.Kind) ([]lifecycle.Target, error) {
+	if c.namesOnlyABatch(args) {
+		return c.pool.LocateBatch(ctx, c.batchKey)
+	}
+	records, err := c.named(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	return c.pool.Locate(ctx, records, kind)
+}
+
+func (c *command) namesOnlyABatch(args []string) bool {
+	return c.batchKey != "" && len(args) == 0 && len(c.keys) == 0
+}
+
 // named returns a record for each TASK, and for --key.
 func (c *command) named(ctx context.Context, args []string) ([]*lifecycle.Record, error) {
+	if c.batchKey != "" {
+		return nil, errors.New("--batch stands in for the tasks; give no task and no --key with it")
+	}
 	var records []*lifecycle.Record
 	for _, arg := range args {
 		switch arg {
@@ -56,7 +73,7 @@ func (c *command) named(ctx context.Context, args []string) ([]*lifecycle.Record
 		records = append(records, record)
 	}
 	if len(records) == 0 {
-		return nil, errors.New("no task: give an id, --key, or - for records on standard input")
+		return nil, errors.New("no task: give an id, --key, --batch, or - for records on standard input")
 	}
 	return records, nil
 }

@@ -24,7 +24,7 @@ Examples:
 		Flags: append(c.answerFlags(),
 			switchFlag(&c.answers.Decline, "decline", "decline to answer"),
 			switchFlag(&goal.Wait, "wait", "go on to wait"),
-			c.targetKeyFlag(), c.saveFlag(), c.cancelOnExitFlag(),
+			c.targetKeyFlag(), c.saveFlag(), c.cancelOnExitFlag(), c.expectFlag(),
 		),
 		Action: c.do(func(ctx context.Context, args []string) error { return c.follow(ctx, args, "", goal) }),
 	}

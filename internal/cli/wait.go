@@ -19,7 +19,8 @@ func (c *command) wait() *cli.Command {
 Examples:
   mcptask wait "$id" --timeout 30m --answer approved=true
   mcptask wait - < task.json
-  mcptask list --status working | mcptask wait - --fail-fast`,
+  mcptask list --status working | mcptask wait - --fail-fast
+  mcptask wait --batch release-7 --report junit.xml`,
 		Flags: c.waitFlags(),
 		Action: c.do(func(ctx context.Context, args []string) error {
 			return c.follow(ctx, args, "", lifecycle.Goal{Wait: true})
@@ -29,9 +30,9 @@ Examples:
 
 func (c *command) waitFlags() []cli.Flag {
 	return append([]cli.Flag{
-		c.targetKeyFlag(), c.failFastFlag(),
+		c.targetKeyFlag(), c.batchKeyFlag(), c.failFastFlag(),
 		switchFlag(&c.anyEnding, "any", "stop at the first ending"),
 		c.concurrencyFlag("send each server at most `N` requests at once (32)"),
-		c.cancelOnExitFlag(), c.saveFlag(),
+		c.cancelOnExitFlag(), c.saveFlag(), c.expectFlag(), c.reportFlag(),
 	}, c.answerFlags()...)
 }

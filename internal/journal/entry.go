@@ -19,7 +19,8 @@ type Entry struct {
 	Key    string  `json:"key,omitempty"`
 	// Intent is set if the entry is what its key names. Work that only came
 	// with a key, in a record or from an earlier attempt, has none.
-	Intent *Intent `json:"intent,omitempty"`
+	Intent *Intent  `json:"intent,omitempty"`
+	Batch  BatchRow `json:"batch,omitzero"`
 	// Submission tells apart work that a server gave the same id. It is empty
 	// for work that was submitted elsewhere.
 	Submission string `json:"submission,omitempty"`
@@ -60,6 +61,14 @@ func (e *Entry) IsStored() bool { return e.Version != store.Absent }
 
 // HasHandle reports whether the server knows the work by an id.
 func (e *Entry) HasHandle() bool { return e.Kind != client.KindCall && e.ID != "" }
+
+// A BatchRow says which batch submitted the work, if any did.
+type BatchRow struct {
+	Key    string `json:"key,omitempty"`
+	Folder string `json:"folder,omitempty"` // of the server that the batch was given; a row may name another
+	Line   int    `json:"line,omitempty"`
+	Rows   int    `json:"rows,omitempty"` // how many the batch had
+}
 
 // A Server is where work was submitted.
 type Server struct {

@@ -19,9 +19,14 @@ func (w *work) finish(err error) {
 		err = w.verdict()
 	}
 	record := w.lastRecord(err)
+	savesFirst := w.Expect != nil && !w.afterStop // The expectation may be about the files.
+	if savesFirst {
+		w.saveFiles(record)
+	}
+	w.checkExpectation(record)
 	byOther, deciding := w.decide(record.Exit)
-	record.Left = byOther
-	if !byOther {
+	record.Left = byOther || w.afterStop
+	if ranInGrace := w.submission != nil && !w.replayed; !savesFirst && (!record.Left || ranInGrace) {
 		w.saveFiles(record)
 	}
 	w.outbox.postLarge(w.ctx, len(record.Result), func() {
@@ -40,8 +45,9 @@ func (w *work) leave(err error) error {
 	}()
 	w.closeMailbox()
 	w.noteUnsent(err)
-	stop := context.Cause(w.ctx)
+	stop := w.stopCause()
 	if err != nil && stop != nil {
+		w.recall()
 		if w.hasEnded() && w.task == nil && w.goal.First != Attach && (w.submission == nil || !w.needsClaim()) {
 			return w.loadResult() // Its turn had not come, but its result is stored.
 		}
@@ -177,6 +183,15 @@ func (w *work) lastRecord(err error) *Record {
 	return r
 }
 
+func (w *work) checkExpectation(r *Record) {
+	if w.Expect == nil || r.Exit != 0 {
+		return
+	}
+	if err := w.Expect(r); err != nil {
+		r.Error, r.Exit = AsError(err), ExitCode(err)
+	}
+}
+
 func (w *work) saveFiles(r *Record) {
 	if w.server.Saver == nil || r.Result == nil || r.Status != client.Completed {
 		return
@@ -225,6 +240,9 @@ func (w *work) retire() {
 		})
 	} else {
 		w.unclaim()
+	}
+	if w.limit != nil {
+		w.limit.cancel()
 	}
 	w.freeSlot()
 	w.active.Done()

@@ -74,6 +74,7 @@ type (
 		server      *Server
 		fingerprint string
 		line        int
+		hasEarlier  bool
 	}
 )
 
@@ -84,8 +85,16 @@ func (r *Runner) Check(s *Submission) error {
 		if err := r.checkKeyIsUnique(s); err != nil {
 			return err
 		}
-		if earlier, err := r.earlier(r.ctx, s); earlier != nil || err != nil {
+		earlier, err := r.earlier(r.ctx, s)
+		if err != nil {
 			return err
+		}
+		if earlier != nil {
+			name := checkedKey{s.Server.Origin.Folder, s.Key}
+			call := r.checked[name]
+			call.hasEarlier = !s.wouldReplace(earlier)
+			r.checked[name] = call
+			return nil
 		}
 	}
 	_, err := r.prepare(r.ctx, s, 0)
@@ -97,7 +106,7 @@ func (r *Runner) checkKeyIsUnique(s *Submission) error {
 	name := checkedKey{s.Server.Origin.Folder, s.Key}
 	first, seen := r.checked[name]
 	if !seen {
-		r.checked[name] = checkedCall{s.Server, fingerprint, s.Line}
+		r.checked[name] = checkedCall{server: s.Server, fingerprint: fingerprint, line: s.Batch.Line}
 	} else if first.server != s.Server || first.fingerprint != fingerprint {
 		return fmt.Errorf("the key %q names another call on line %d", s.Key, first.line)
 	}

@@ -36,7 +36,7 @@ type Record struct {
 
 // NewRecord returns the record of an entry.
 func NewRecord(e *journal.Entry) *Record {
-	r := &Record{Entry: *e, Exists: true, succeeded: e.OK()}
+	r := &Record{Entry: *e, Line: e.Batch.Line, Exists: true, succeeded: e.OK()}
 	r.Status = e.Phase.Status(e.Status)
 	if err := outcome(e); err != nil && (e.Error != nil || !e.HasHandle() || e.Phase == phase.Ended) {
 		r.Error = AsError(err)

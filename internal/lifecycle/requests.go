@@ -131,9 +131,9 @@ func (r *Runner) fetchRequests() {
 // CancelOnExit, it then has the call cancelled.
 func (w *work) sendContext(ctx context.Context) (context.Context, func()) {
 	if !w.CancelOnExit {
-		return WithGrace(ctx, w.Grace)
+		return w.inFlight(ctx)
 	}
-	graceCtx, endGrace := WithGrace(ctx, w.Grace)
+	graceCtx, endGrace := w.inFlight(ctx)
 	unhook := context.AfterFunc(graceCtx, w.mailbox.cancel)
 	sendCtx, endSend := WithGrace(graceCtx, cancelGrace)
 	return sendCtx, func() { unhook(); endSend(); endGrace() }

@@ -67,6 +67,12 @@ type Options struct {
 	CancelOnExit bool          // cancel the work that is left at a stop
 	// StoreFor is how long a state that has been printed waits for the journal to return, if not Poll.RetryFor.
 	StoreFor time.Duration
+	// Hurry, if set, ends the grace when it is closed.
+	Hurry <-chan struct{}
+	// Pace, if set, returns when it is the turn of the next submission that would be sent.
+	Pace func(context.Context) error
+	// Expect, if set, can fail work that would exit 0. What is stored does not change.
+	Expect func(*Record) error
 	// KeyWarning is given once if a key rests on the journal alone.
 	KeyWarning   string
 	KeepLogs     bool // write what happens to the work's log
@@ -130,7 +136,7 @@ func New(ctx context.Context, o Options) *Runner {
 	}
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	r.storeCtx, r.endStore = WithGrace(ctx, o.Grace+cancelTimeout+storeGrace)
-	r.cancelBy = sync.OnceValue(func() time.Time { return time.Now().Add(cancelTimeout) })
+	r.cancelBy = sync.OnceValue(func() time.Time { return time.Now().Add(o.Grace + cancelTimeout) })
 	if most := stepsThatFit(); most < o.Poll.Concurrency {
 		r.Poll.Concurrency = most
 		r.warn(fmt.Sprintf("the limit on open files (ulimit -n) has room for only %d requests at once", most))
@@ -138,16 +144,12 @@ func New(ctx context.Context, o Options) *Runner {
 	return r
 }
 
-// Submit starts new work, once there is room. It reports false, and starts
-// nothing, if the runner has been stopped.
+// Submit starts new work, once there is room, and reports whether it will have a
+// record. After a stop it sends nothing, and only work that the journal has gets one.
 func (r *Runner) Submit(s *Submission, goal Goal) bool {
-	select {
-	case r.slots <- struct{}{}:
-	case <-r.ctx.Done():
-	}
-	if r.ctx.Err() != nil {
+	if !r.admit(s) {
 		r.count(ExitCode(context.Cause(r.ctx)), false)
-		return false
+		return r.reportEarlier(s, goal)
 	}
 	r.start(&work{server: s.Server, goal: goal, submission: s, entry: s.newEntry()})
 	return true
@@ -177,7 +179,8 @@ func (r *Runner) start(w *work) {
 		w.lane = r.laneOf(w.server)
 	}
 	r.active.Add(1)
-	w.loop = w.lane.Add(w.step, w.finish)
+	w.loop = w.lane.Add(w.limitedStep, w.finish)
+	w.limitTime()
 	w.loop.Wake()
 }
 

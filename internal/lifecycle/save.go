@@ -120,6 +120,7 @@ func (w *work) merge(stored *journal.Entry) {
 	if e.Submission == "" && stored.Submission != "" {
 		e.Server, e.Tool, e.Key, e.Intent = stored.Server, stored.Tool, stored.Key, stored.Intent
 		e.Submission, e.Fingerprint, e.FormerIDs, e.Started = stored.Submission, stored.Fingerprint, stored.FormerIDs, stored.Started
+		e.Batch = stored.Batch
 	}
 	if w.task != nil && w.isActive() {
 		w.task.Merge(stored.Handle)

@@ -37,7 +37,7 @@ type split struct {
 
 func (w *work) isSharedRow() bool {
 	s := w.submission
-	return s != nil && s.Line > 0 && s.keyed() && w.Journal.IsShared()
+	return s != nil && s.Batch.Line > 0 && s.keyed() && w.Journal.IsShared()
 }
 
 // batchName is for [journal.Entry.Follower]. If the batch cannot be announced, others only follow its rows too.

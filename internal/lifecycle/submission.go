@@ -28,7 +28,8 @@ type Submission struct {
 	NoValidate   bool
 	Jobs         client.JobMode
 	TTL          time.Duration
-	Line         int // in a batch
+	Timeout      time.Duration // how long to wait for this work alone, if not zero
+	Batch        journal.BatchRow
 }
 
 // prepared is a submission that has been checked against the server's tool.
@@ -57,7 +58,7 @@ func (p *prepared) hint() string {
 
 // newEntry returns the entry of work that has not been submitted.
 func (s *Submission) newEntry() *journal.Entry {
-	e := &journal.Entry{Server: s.Server.Origin, Tool: s.Tool, Phase: phase.Prepared}
+	e := &journal.Entry{Server: s.Server.Origin, Tool: s.Tool, Batch: s.Batch, Phase: phase.Prepared}
 	if s.keyed() {
 		e.Key, e.Intent = s.Key, new(journal.Intent)
 	}

@@ -43,6 +43,7 @@ type work struct {
 	goal   Goal
 	lane   *lane
 	loop   *poll.Loop
+	limit  *rowLimit // nil unless the submission has a timeout
 
 	submission *Submission // nil unless the command would submit it
 	given      *Record     // the record that named it, if one did
@@ -67,6 +68,7 @@ type work struct {
 	stopAside  func() bool // nil unless the work is set aside, as another machine's row
 
 	replayed  bool // its key named earlier work
+	afterStop bool // it was taken up only to say how it stands
 	shown     shown
 	toolReply json.RawMessage // printed in place of the result
 }
@@ -170,8 +172,8 @@ func (w *work) record() *Record {
 	r := NewRecord(w.entry)
 	r.Replayed, r.Exists, r.Unsaved = w.replayed, w.exists() || w.given != nil, w.saveErr != nil
 	if w.submission != nil {
-		r.Line = w.submission.Line
-	} else if w.given != nil {
+		r.Line = w.submission.Batch.Line
+	} else if w.given != nil && w.given.Line > 0 {
 		r.Line = w.given.Line
 	}
 	return r

@@ -1,4 +1,4 @@
-package report
+package reports
 
 import (
 	"bufio"
@@ -32,10 +32,11 @@ type finding struct {
 
 // writeJUnit writes a test case for each outcome. Failed work is a failure,
 // work that was not started is skipped, and any other trouble is an error. So is
-// a problem of the whole command, or skipped rows alone would show as a pass.
+// a problem of the whole command, if the report would else show as a pass.
 func (r *Report) writeJUnit(w *bufio.Writer) error {
 	tests := r.counts.Total()
-	if r.problem != "" {
+	looksLikePass := r.problem != "" && r.counts[OK]+r.counts[NotStarted] == tests
+	if looksLikePass {
 		tests++
 	}
 	failures, skipped := r.counts[Failed], r.counts[NotStarted]
@@ -56,7 +57,7 @@ func (r *Report) writeJUnit(w *bufio.Writer) error {
 			return err
 		}
 	}
-	if r.problem != "" {
+	if looksLikePass {
 		if err := cases.Encode(newTestCase(Outcome{Name: r.Title, Verdict: Unfinished, Error: r.problem})); err != nil {
 			return err
 		}

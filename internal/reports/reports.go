@@ -1,6 +1,6 @@
-// Package report writes how many pieces of work ended, for a CI system or a
+// Package reports writes how many pieces of work ended, for a CI system or a
 // spreadsheet. Text from a server or a user stays text in every format.
-package report
+package reports
 
 import (
 	"bufio"

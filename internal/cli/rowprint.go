@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcptask/internal/batch"
+	"mcptask/internal/jsonx"
+	"mcptask/internal/lifecycle"
+	"mcptask/internal/reports"
+	"mcptask/output"
+)
+
+// A rowPrinter prints the last records of a batch's rows.
+type rowPrinter struct {
+	*command
+	batch *batch.Batch
+	order *batch.Order // nil without --ordered
+	brief bool         // A person is reading, and has asked for no filter.
+
+	text     bytes.Buffer
+	renderer *output.Printer // writes to text
+}
+
+func (c *command) newRowPrinter(b *batch.Batch, ordered bool) *rowPrinter {
+	p := &rowPrinter{command: c, batch: b, brief: isTerminal(c.stdout) && c.jq == "" && !c.events}
+	p.renderer = output.NewPrinter(&p.text, c.printOptions)
+	if ordered {
+		p.order = &batch.Order{W: c.stdout, Fallback: c.stderr}
+	}
+	return p
+}
+
+func (p *rowPrinter) printRow(ctx context.Context, record *lifecycle.Record) error {
+	if p.order == nil && !p.brief {
+		return p.print(ctx, record.JSON())
+	}
+	p.text.Reset()
+	var renderErr, err error
+	if p.brief && hasOnlyText(record) {
+		p.renderBrief(record)
+	} else {
+		renderErr = p.printWith(ctx, p.renderer, record.JSON())
+	}
+	defer p.log.Pause()()
+	if p.order != nil {
+		err = p.order.Put(p.batch.Index(record.Line), bytes.Clone(p.text.Bytes()))
+	} else {
+		_, err = p.stdout.Write(p.text.Bytes())
+	}
+	return cmp.Or(renderErr, outputError(err))
+}
+
+// close prints the records that --ordered still holds. There are any only after
+// a stop or a failed write, so the exit code already says that all is not well.
+func (p *rowPrinter) close() {
+	if p.order == nil {
+		return
+	}
+	defer p.log.Pause()()
+	if err := p.order.Close(); err != nil {
+		p.warn(outputError(err).Error())
+	}
+}
+
+// hasOnlyText is false of a result with an image or the like, which a brief form would lose.
+func hasOnlyText(record *lifecycle.Record) bool {
+	type block struct{ Type string }
+	var result struct{ Content []block }
+	_ = json.Unmarshal(record.Result, &result) // With no result, there is nothing to lose.
+	return len(record.Files) > 0 || !slices.ContainsFunc(result.Content, func(b block) bool { return b.Type != "text" })
+}
+
+// renderBrief names the row and says how it ended. The data of a success follows
+// whole, since it may be stored nowhere. A failure is explained on standard error.
+func (p *rowPrinter) renderBrief(record *lifecycle.Record) {
+	verdict := verdictOf(record)
+	mark, color := "!", "33"
+	switch verdict {
+	case reports.OK:
+		mark, color = "✓", "32"
+	case reports.Failed:
+		mark, color = "X", "31"
+	}
+	if p.printOptions.Color {
+		mark = "\x1b[" + color + "m" + mark + "\x1b[m"
+	}
+	name := p.tally.rowName(record.Line, p.tally.cells(p.batch.Rows[p.batch.Index(record.Line)]))
+	fmt.Fprintln(&p.text, mark, output.Safe(name))
+
+	details := slices.Clone(record.Files)
+	switch {
+	case record.OK():
+		details = append(strings.Split(strings.TrimSpace(jsonx.View(record.Data()).Text()), "\n"), details...)
+	case verdict != reports.Failed:
+		details = append(details, strings.TrimSuffix(verdict.String()+": "+record.ID, ": "))
+	}
+	for _, line := range details {
+		if strings.TrimSpace(line) != "" {
+			fmt.Fprintln(&p.text, " ", output.Safe(line))
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"mcptask/internal/lifecycle"
+	"mcptask/internal/reports"
+)
+
+const (
+	// stopLimit is how long a command may take to print its records after a timeout
+	// or a signal, beside its grace. Only a reader that has stopped reading makes it matter.
+	stopLimit = 20 * time.Second
+	// hurryLimit is the same after a second signal.
+	hurryLimit = 2 * time.Second
+	// Wrappers such as timeout(1) send one signal twice, to us and to our group.
+	// A signal within this time of the first is taken for such a copy.
+	signalCopyTime = 100 * time.Millisecond
+)
+
+// untilSignals returns a context that the first signal ends, and one that the second ends. A third kills.
+func untilSignals() (first, second context.Context, stop func()) {
+	first, endFirst := context.WithCancelCause(context.Background())
+	second, endSecond := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	// A closed pipe is then a write error. Ignoring the signal would pass on to children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() {
+		defer signal.Stop(signals)
+		defer endSecond()
+		var firstAt time.Time
+		for {
+			select {
+			case s := <-signals:
+				if firstAt.IsZero() {
+					firstAt = time.Now()
+					endFirst(lifecycle.Signal{Signal: s})
+				} else if time.Since(firstAt) > signalCopyTime {
+					return
+				}
+			case <-second.Done():
+				return
+			}
+		}
+	}()
+	return first, second, func() { endFirst(nil); endSecond() }
+}
+
+// exitIfStuck ends the process if it outlives ctx for too long.
+func (c *command) exitIfStuck(ctx context.Context) (unhook func() bool) {
+	return context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(stopLimit + c.grace):
+		case <-c.secondSignal.Done():
+			time.Sleep(hurryLimit)
+		}
+		cause := context.Cause(ctx)
+		time.AfterFunc(stopLimit, func() { os.Exit(lifecycle.ExitCode(cause)) }) // A report may be stuck too.
+		c.tally.addRest(reports.Unknown, "the command had to end before this row was reported")
+		_ = c.tally.write(ctx, cause) // Standard error may be what is stuck.
+		os.Exit(lifecycle.ExitCode(cause))
+	})
+}
