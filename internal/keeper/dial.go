@@ -41,7 +41,7 @@ func (d *Dialer) Dial(ctx context.Context, session string) (io.ReadWriteCloser, 
 	case d.CannotStart != nil:
 		err = d.CannotStart
 	case d.Session != nil:
-		p, err = d.Session.join(ctx, launch{Config: d.Config})
+		p, _, err = d.Session.join(ctx, wantsToJoin, func() (launch, error) { return launch{Config: d.Config}, nil })
 	default:
 		p, err = d.findOrSpawn(ctx)
 	}
@@ -50,6 +50,9 @@ func (d *Dialer) Dial(ctx context.Context, session string) (io.ReadWriteCloser, 
 	}
 	if session == "" && d.Note != nil {
 		p.showSlowStart(d.Note)
+	}
+	if d.Config.Journal != "" {
+		p.tell(journalMethod, d.Config.JournalURL)
 	}
 	d.pipes.Store(p.socket, p)
 	return p, p.socket, nil
@@ -93,6 +96,13 @@ func (d *Dialer) identity() string {
 func (d *Dialer) Keep(e *journal.Entry) {
 	if p, ok := d.pipes.Load(e.Session()); ok && e.Tool != "" {
 		p.(*pipe).tell(wire.KeepMethod, e)
+	}
+}
+
+// LogOutput is [lifecycle.Server.LogOutput]. The call has no session yet, so all are told.
+func (d *Dialer) LogOutput(e *journal.Entry) {
+	for _, p := range d.pipes.Range {
+		p.(*pipe).tell(logMethod, e)
 	}
 }
 

@@ -2,14 +2,11 @@ package keeper
 
 import (
 	"context"
-	"io"
-	"net"
 	"time"
 
 	"mcptask/client"
 	"mcptask/internal/journal"
 	"mcptask/internal/lifecycle"
-	"mcptask/internal/wire"
 	"mcptask/poll"
 )
 
@@ -22,19 +19,9 @@ type follower struct {
 	server *lifecycle.Server
 }
 
-func newFollower(ctx context.Context, config Config, j *journal.Journal, relay *relay, ended onEnding) *follower {
-	dial := func(_ context.Context, session string) (io.ReadWriteCloser, string, error) {
-		if session != config.Socket {
-			return nil, "", client.ErrSessionGone
-		}
-		ours, theirs := net.Pipe()
-		go relay.serve(theirs, wantsToResume, func(wire.Frame) {})
-		return ours, session, nil
-	}
-	return &follower{
-		runner: lifecycle.New(ctx, lifecycle.Options{Journal: j, Observer: ended, Poll: poll.Options{RetryFor: retryFor, Concurrency: 8}}),
-		server: &lifecycle.Server{Client: client.New(client.Server{}, client.Options{Profile: config.Profile, Dial: dial})},
-	}
+func newFollower(ctx context.Context, c *client.Client, j *journal.Journal, ended lifecycle.OnEnding) *follower {
+	o := lifecycle.Options{Journal: j, Observer: ended, KeepLogs: true, Poll: poll.Options{RetryFor: retryFor, Concurrency: 8}}
+	return &follower{runner: lifecycle.New(ctx, o), server: &lifecycle.Server{Client: c}}
 }
 
 func (f *follower) follow(e journal.Entry) {
@@ -45,12 +32,3 @@ func (f *follower) close() {
 	f.runner.Wait()
 	f.server.Client.Close()
 }
-
-// onEnding is a [lifecycle.Observer] with nobody to tell of anything else.
-type onEnding func(*lifecycle.Record)
-
-func (ended onEnding) Ended(r *lifecycle.Record) error { ended(r); return nil }
-func (onEnding) Changed(*lifecycle.Record, bool)       {}
-func (onEnding) Unprinted(*lifecycle.Record)           {}
-func (onEnding) Note(string)                           {}
-func (onEnding) Warn(string)                           {}

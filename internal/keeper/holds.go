@@ -11,6 +11,7 @@ import (
 	"mcptask/internal/journal"
 	"mcptask/internal/lifecycle"
 	"mcptask/internal/phase"
+	"mcptask/internal/session"
 )
 
 const (
@@ -20,15 +21,18 @@ const (
 	unreadableLimit = time.Hour
 )
 
-// holds are the reasons for a keeper to live: the work that has not ended.
+// holds are the reasons for a keeper to live: the work in one journal that has not ended.
 type holds struct {
-	journal    *journal.Journal
-	follower   *follower
-	dropped    func()
-	announcing sync.WaitGroup
+	journal   *journal.Journal
+	follower  *follower
+	relay     *relay
+	outputLog *outputLog
+	dropped   func()        // is called whenever there may be none left
+	added     chan struct{} // yields once there is work again
+	reviewing sync.WaitGroup
 
 	mu   sync.Mutex
-	work map[journal.Ref]*hold
+	work map[journal.Ref]*hold // nil once no more is taken
 }
 
 type hold struct {
@@ -52,45 +56,26 @@ func (h *hold) expired() bool {
 	return idle > max(idleLimit, e.TTL())
 }
 
-// newHolds calls dropped whenever there may be none left.
-func newHolds(ctx context.Context, config Config, j *journal.Journal, relay *relay, dropped func()) *holds {
-	h := &holds{journal: j, dropped: dropped, work: map[journal.Ref]*hold{}}
-	h.follower = newFollower(ctx, config, h.journal, relay, h.followedToEnd)
-	go h.reviewOften(ctx)
-	if j.IsShared() {
-		h.announcing.Go(func() { h.announce(ctx, config.Socket) })
+func newHolds(ctx context.Context, k *keeper, j *journal.Journal) *holds {
+	h := &holds{
+		journal: j, relay: k.relay, dropped: func() { k.life.review() }, added: make(chan struct{}, 1), work: map[journal.Ref]*hold{},
+		outputLog: &outputLog{output: k.output, logs: j.Logs(), open: map[journal.Ref]*span{}},
 	}
+	h.follower = newFollower(ctx, k.newClient(), j, h.followedToEnd)
+	h.reviewing.Go(func() { h.reviewOften(ctx, k.config.Socket) })
 	return h
 }
 
-func (h *holds) close() {
-	h.dropAll()
+// wait returns once nothing reads or writes an entry any more.
+func (h *holds) wait() {
 	h.follower.close()
-	h.announcing.Wait()
+	h.reviewing.Wait()
 }
 
-// announce shows other machines that somebody follows the work that they wait for,
-// from when there is any until ctx ends.
-func (h *holds) announce(ctx context.Context, socket string) {
-	var leave func()
-	for ctx.Err() == nil {
-		if leave == nil && !h.isEmpty() {
-			leave = h.journal.Announce(ctx, socket)
-		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-		}
-	}
-	if leave != nil {
-		leave()
-	}
-}
-
-func (h *holds) isEmpty() bool {
+func (h *holds) count() int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return len(h.work) == 0
+	return len(h.work)
 }
 
 func (h *holds) keep(e *journal.Entry) {
@@ -98,6 +83,7 @@ func (h *holds) keep(e *journal.Entry) {
 	defer h.mu.Unlock()
 	switch held := h.work[e.Ref()]; {
 	case h.work == nil:
+		return
 	case held != nil && held.entry.Submission == e.Submission:
 		version := held.entry.Version
 		held.entry, held.since = *e, time.Now()
@@ -105,13 +91,36 @@ func (h *holds) keep(e *journal.Entry) {
 	default:
 		h.work[e.Ref()] = &hold{entry: *e, since: time.Now()}
 	}
+	h.relay.keepResult(serverID(e))
+	select {
+	case h.added <- struct{}{}:
+	default:
+	}
 }
 
 func (h *holds) drop(ref journal.Ref) {
 	h.mu.Lock()
-	delete(h.work, ref)
+	h.remove(ref)
 	h.mu.Unlock()
 	h.dropped()
+}
+
+// remove needs the lock.
+func (h *holds) remove(ref journal.Ref) {
+	if held := h.work[ref]; held != nil {
+		h.relay.dropResult(serverID(&held.entry))
+		delete(h.work, ref)
+	}
+	h.outputLog.end(ref)
+}
+
+// serverID is the entry's id without the suffix that tells it from other work with the same.
+func serverID(e *journal.Entry) string {
+	const suffixSize = len("~abcdef")
+	if cut := len(e.ID) - suffixSize; cut > 0 && e.ID[cut] == '~' {
+		return e.ID[:cut]
+	}
+	return e.ID
 }
 
 // dropAll also turns away any more.
@@ -122,13 +131,16 @@ func (h *holds) dropAll() {
 	h.dropped()
 }
 
-// follow watches work that no command waits for any more. A call is only
-// held: the relay keeps its questions and its reply for the next command.
-func (h *holds) follow(ref journal.Ref) {
-	h.review(ref)
+// takeOver watches work that a command has left. A call is only held: the relay
+// keeps its questions and its reply for the next command.
+func (h *holds) takeOver(ref journal.Ref) {
+	h.review(context.Background(), ref)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if held := h.work[ref]; held != nil && !held.followed && held.entry.Kind != client.KindCall {
+	switch held := h.work[ref]; {
+	case held == nil:
+		h.outputLog.end(ref)
+	case !held.followed && held.entry.Kind != client.KindCall:
 		held.followed = true
 		h.follower.follow(held.entry)
 	}
@@ -139,7 +151,7 @@ func (h *holds) followedToEnd(r *lifecycle.Record) {
 	if held := h.work[r.Ref()]; held != nil && held.entry.Submission == r.Submission {
 		held.entry, held.since, held.followed = r.Entry, time.Now(), false
 		if stillNeeded := r.Phase == phase.Unreadable || r.Phase == phase.Ended && r.Unsaved; !stillNeeded {
-			delete(h.work, r.Ref())
+			h.remove(r.Ref())
 		}
 	}
 	h.mu.Unlock()
@@ -147,24 +159,40 @@ func (h *holds) followedToEnd(r *lifecycle.Record) {
 }
 
 // reviewOften drops the work that has ended elsewhere, been forgotten or expired.
-func (h *holds) reviewOften(ctx context.Context) {
+// While there is none, it sleeps.
+func (h *holds) reviewOften(ctx context.Context, socket string) {
 	for {
-		h.mu.Lock()
-		work := slices.Collect(maps.Keys(h.work))
-		h.mu.Unlock()
-		for _, ref := range work {
-			h.review(ref)
-		}
-		h.dropped()
 		select {
-		case <-time.After(time.Second + time.Duration(len(work))*10*time.Millisecond):
+		case <-h.added:
+			h.reviewUntilEmpty(ctx, socket)
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func (h *holds) review(ref journal.Ref) {
+func (h *holds) reviewUntilEmpty(ctx context.Context, socket string) {
+	var stopAnnouncing func()
+	for h.count() > 0 && ctx.Err() == nil {
+		session.Pause(ctx, time.Second+time.Duration(h.count())*10*time.Millisecond, nil)
+		if stopAnnouncing == nil && h.journal.IsShared() && h.count() > 0 {
+			// This shows other machines that somebody follows the work that they wait for.
+			stopAnnouncing = h.journal.Announce(ctx, socket)
+		}
+		h.mu.Lock()
+		work := slices.Collect(maps.Keys(h.work))
+		h.mu.Unlock()
+		for _, ref := range work {
+			h.review(ctx, ref)
+		}
+		h.dropped()
+	}
+	if stopAnnouncing != nil {
+		stopAnnouncing()
+	}
+}
+
+func (h *holds) review(ctx context.Context, ref journal.Ref) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	held := h.work[ref]
@@ -173,7 +201,7 @@ func (h *holds) review(ref journal.Ref) {
 	}
 	before := held.entry
 	h.mu.Unlock() // A shared journal may stall, which must not hold up the relay.
-	e, err := h.journal.Get(context.Background(), before.Server.Folder, ref)
+	e, err := h.journal.Get(ctx, before.Server.Folder, ref)
 	h.mu.Lock()
 	if h.work[ref] != held {
 		return
@@ -184,7 +212,7 @@ func (h *holds) review(ref journal.Ref) {
 	if isCurrent && e.Version != held.entry.Version {
 		held.entry, held.since = *e, time.Now()
 	}
-	if forgotten || held.expired() || isCurrent && e.Phase == phase.Ended {
-		delete(h.work, ref)
+	if forgotten || held.expired() || isCurrent && (e.Phase == phase.Ended || e.Phase == phase.OutcomeUnknown) {
+		h.remove(ref)
 	}
 }

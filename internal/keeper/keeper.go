@@ -1,20 +1,25 @@
 // Package keeper holds what must outlive the command that began it.
 //
-// A keeper is a background copy of this program, which commands reach through an
-// owner-only socket. Every stdio server is the child of one, since its tasks would
-// die with it. When a command leaves, the keeper follows the work that it was asked
-// to keep, stores each result in the journal, and exits with the server once
-// nothing is left. The keeper of a named session also waits out its idle time.
+// A keeper is a background copy of this program. It gets its orders and credentials
+// on standard input, stores what it learns in the journal, and exits once nothing is
+// left to hold. It holds one of three things:
+//
+//   - A stdio server, whose tasks would die with it ([Dialer]). Commands reach it
+//     through an owner-only socket, and the keeper follows the work that they leave.
+//     Under a name, it is a [Session], and also waits out an idle time.
+//   - A named HTTP session, in the same way ([Sharer]).
+//   - A detached call, as its sender ([StartCall]).
 package keeper
 
 import (
+	"encoding/json"
 	"time"
 )
 
 // Command is the hidden command that must call [Serve].
 const Command = "keeper"
 
-// A Config describes the stdio server that a keeper holds.
+// A Config describes the server that a keeper holds, and where its results go.
 type Config struct {
 	Command    []string
 	Env        []string
@@ -33,6 +38,8 @@ type launch struct {
 	Config
 	SocketPrefix string
 	Session      *sessionLaunch
+	HTTP         *httpLaunch     // in place of a command
+	Call         json.RawMessage `json:",omitempty"` // in place of all else
 }
 
 // A peer's first byte says what it wants. The keeper sends it back or hangs up.
@@ -41,6 +48,7 @@ const (
 	wantsToStart  = 's' // granted to one peer at a time, so that fewer could be meant by a question
 	wantsToResume = 'r'
 	wantsToJoin   = 'j' // a named session, in which any number of peers start work
+	wantsToAttend = 'a' // a named HTTP session, without hearing its stream
 	startedIt     = 'i' // the first to start work is the one who started the keeper
 	wantsOutput   = 'o' // what the server prints until its first message
 	wantsToClose  = 'c' // a named session

@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// idleMethod gives a named session another idle time, in its params.
-const idleMethod = "keeper/idle"
-
 // A sessionLaunch makes a keeper that of a named session.
 type sessionLaunch struct {
 	File sessionFile
@@ -133,6 +130,16 @@ func (l *lifetime) recordEnding(ending sessionEnding, reason string) {
 	if l.session != nil && l.record.Ending == "" {
 		l.record.Ending, l.record.Reason = ending, reason
 		_ = l.session.File.write(l.record) // else the next command takes the session for lost
+	}
+}
+
+// lose ends the keeper of a session that the server has dropped.
+func (l *lifetime) lose(reason string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.closing {
+		l.recordEnding(endedLost, reason)
+		l.close()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcptask/internal/worklog"
@@ -15,12 +16,18 @@ import (
 type serverOutput struct {
 	spoke     chan struct{} // closed at the server's first message, or its end
 	spokeOnce sync.Once
+	added     func()
+	closing   atomic.Bool // we are ending the server, so its end is no news
 
 	mu   sync.Mutex
 	tail worklog.Tail
 }
 
-func newServerOutput() *serverOutput { return &serverOutput{spoke: make(chan struct{})} }
+func newServerOutput(added func()) *serverOutput {
+	return &serverOutput{spoke: make(chan struct{}), added: added}
+}
+
+func (o *serverOutput) expectEnding() { o.closing.Store(true) }
 
 func (o *serverOutput) addStderr(line string) {
 	o.add(worklog.Event{Type: worklog.Stderr, Message: line})
@@ -34,14 +41,20 @@ func (o *serverOutput) noteMessage() { o.spokeOnce.Do(func() { close(o.spoke) })
 // noteEnding leaves out the last output that follows the reason, which the tail has already.
 func (o *serverOutput) noteEnding(ending string) {
 	reason, _, _ := strings.Cut(ending, "; ")
-	o.add(worklog.Event{Type: worklog.Exit, Message: reason})
+	if !o.closing.Load() {
+		o.add(worklog.Event{Type: worklog.Exit, Message: reason})
+	}
 	o.noteMessage()
 }
 
 func (o *serverOutput) add(e worklog.Event) {
+	if e.Message == "" {
+		return
+	}
 	o.mu.Lock()
-	defer o.mu.Unlock()
 	o.tail.Add(e)
+	o.mu.Unlock()
+	o.added()
 }
 
 // after returns the events that are later than the given time.

@@ -36,8 +36,8 @@ func ownTag() string {
 	return processTag(os.Getpid(), started)
 }
 
-// isDead reports whether the process of the keeper at socket is known to have ended.
-func isDead(socket string) bool {
+// IsDead reports whether the process of the keeper at socket is known to have ended.
+func IsDead(socket string) bool {
 	if !IsSession(socket) {
 		return true
 	}

@@ -27,7 +27,7 @@ type question struct {
 
 func (r *relay) ask(f wire.Frame, line []byte) {
 	q := &question{id: f.ID.Text(), line: line}
-	if !bytes.Contains(f.Params, []byte("related-task")) {
+	if !namesTask(f) {
 		q.askers = r.possibleAskers()
 	}
 	r.questions = append(r.questions, q)
@@ -38,6 +38,28 @@ func (r *relay) ask(f wire.Frame, line []byte) {
 	}
 	for peer := range r.peers {
 		peer.send(line)
+	}
+}
+
+func namesTask(question wire.Frame) bool {
+	return bytes.Contains(question.Params, []byte("related-task"))
+}
+
+// maxWaiting bounds the questions that wait for a peer of an HTTP session.
+const maxWaiting = 1000
+
+// askOnce passes on a question whose answer the relay will not see. A task's waits
+// for a peer. Any other is most likely to the command that came last.
+func (r *relay) askOnce(f wire.Frame, line []byte) {
+	switch {
+	case !namesTask(f) && r.peers[r.newest]:
+		r.newest.send(line)
+	case len(r.peers) > 0:
+		for peer := range r.peers {
+			peer.send(line)
+		}
+	case namesTask(f) && len(r.questions) < maxWaiting:
+		r.questions = append(r.questions, &question{id: f.ID.Text(), line: line})
 	}
 }
 
@@ -107,6 +129,9 @@ func (r *relay) repeatTaskQuestions(peer *outbox) {
 		if len(q.askers) == 0 {
 			peer.send(q.line)
 		}
+	}
+	if r.streamOnly {
+		r.questions = nil
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,9 @@ type relay struct {
 	fromServer io.Reader
 	toServer   outbox
 	output     *serverOutput
+	// streamOnly is set for an HTTP session. Only its GET stream passes through the
+	// relay, which therefore sees no call and no answer.
+	streamOnly bool
 
 	mu        sync.Mutex
 	peers     map[*outbox]bool
@@ -32,8 +36,8 @@ type relay struct {
 	handshake handshake
 	results   map[string]jsonx.View // of the legacy tasks that are held, by id; nil until it comes
 	banner    [][]byte              // text that the server printed before its first peer came
-	hadPeer   bool
-	ending    string // how the server ended, once it has
+	newest    *outbox               // the last peer to come; nil before the first
+	ending    string                // how the server ended, once it has
 }
 
 type request struct {
@@ -49,9 +53,9 @@ type request struct {
 // maxBanner bounds the lines that are kept for the first peer's trace.
 const maxBanner = 100
 
-func newRelay(server io.ReadWriter, output *serverOutput, named bool) *relay {
+func newRelay(server io.ReadWriter, output *serverOutput) *relay {
 	return &relay{
-		fromServer: server, toServer: outbox{w: server}, output: output, handshake: handshake{shared: named},
+		fromServer: server, toServer: outbox{w: server}, output: output,
 		peers: map[*outbox]bool{}, requests: map[string]*request{}, results: map[string]jsonx.View{},
 	}
 }
@@ -60,14 +64,16 @@ func newRelay(server io.ReadWriter, output *serverOutput, named bool) *relay {
 func (r *relay) state() (ending string, opened bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.ending, r.handshake.isDone()
+	return r.ending, r.streamOnly || r.handshake.isDone()
 }
 
 // serve relays for one peer until it leaves. Frames for the keeper go to own.
 func (r *relay) serve(conn io.ReadWriter, want byte, own func(wire.Frame)) {
 	peer := &outbox{w: conn}
-	r.attach(peer, want)
-	defer r.detach(peer)
+	if want != wantsToAttend && !(r.streamOnly && want == startedIt) {
+		r.attach(peer, want)
+		defer r.detach(peer)
+	}
 	_ = wire.ReadFrames(conn, func(f wire.Frame, line []byte) error {
 		if f.ID == nil && isKeepers(f) {
 			own(f)
@@ -78,6 +84,13 @@ func (r *relay) serve(conn io.ReadWriter, want byte, own func(wire.Frame)) {
 	})
 }
 
+// connectOwn returns a connection for the keeper's own client.
+func (r *relay) connectOwn() net.Conn {
+	ours, theirs := net.Pipe()
+	go r.serve(theirs, wantsToResume, func(wire.Frame) {})
+	return ours
+}
+
 func isKeepers(f wire.Frame) bool { return strings.HasPrefix(f.Method, "keeper/") }
 
 func (r *relay) attach(peer *outbox, want byte) {
@@ -86,7 +99,7 @@ func (r *relay) attach(peer *outbox, want byte) {
 	for _, line := range r.banner {
 		peer.send(line)
 	}
-	r.peers[peer], r.hadPeer, r.banner = true, true, nil
+	r.peers[peer], r.newest, r.banner = true, peer, nil
 	switch {
 	case r.ending != "":
 		peer.send(exitFrame(r.ending))
@@ -150,9 +163,12 @@ func (r *relay) fromPeer(peer *outbox, want byte, f wire.Frame) bool {
 	return true
 }
 
+// forgetRequest is for a request that was cancelled. A question that only it can have
+// asked stays its own, so that no other peer takes that up.
 func (r *relay) forgetRequest(id string) {
-	if req := r.requests[id]; req != nil {
-		delete(r.requests, id)
+	req := r.requests[id]
+	delete(r.requests, id)
+	if req != nil && !r.hasAsked(req) {
 		r.ruleOutAsker(req)
 	}
 }
@@ -165,16 +181,20 @@ func (r *relay) dropOrphanReplies() {
 }
 
 // readServer relays what the server says until it ends, and then tells every peer why.
-func (r *relay) readServer() {
+// It calls ended in between.
+func (r *relay) readServer(ended func()) {
 	err := wire.ReadOutput(r.fromServer, func(f wire.Frame, line []byte) error {
 		r.output.noteMessage()
 		r.route(f, line)
 		return nil
 	}, r.skipped)
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	r.ending = err.Error()
-	r.output.noteEnding(r.ending)
+	r.mu.Unlock()
+	r.output.noteEnding(err.Error())
+	ended()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for peer := range r.peers {
 		peer.send(exitFrame(r.ending))
 	}
@@ -190,7 +210,7 @@ func (r *relay) skipped(text []byte) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.hadPeer && len(r.banner) < maxBanner {
+	if r.newest == nil && len(r.banner) < maxBanner {
 		r.banner = append(r.banner, line)
 	}
 	r.broadcast(line)
@@ -209,6 +229,8 @@ func (r *relay) route(f wire.Frame, line []byte) {
 		}
 	case f.Method == "ping" && f.ID != nil:
 		r.toServer.sendUnlessBehind(encode(wire.Frame{ID: f.ID, Result: jsonx.View(`{}`)}))
+	case f.ID != nil && r.streamOnly:
+		r.askOnce(f, line)
 	case f.ID != nil:
 		r.ask(f, line)
 	case f.Method == "notifications/cancelled" && r.closeQuestion(wire.CancelledID(f), nil):

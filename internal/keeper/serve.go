@@ -10,40 +10,52 @@ import (
 	"sync"
 	"time"
 
+	"mcptask/client"
 	"mcptask/internal/child"
 	"mcptask/internal/config"
-	"mcptask/internal/journal"
 	"mcptask/internal/secret"
-	"mcptask/internal/wire"
 )
 
-// A keeper is the background process.
-type keeper struct {
-	listener *listener
-	server   io.ReadWriteCloser
-	output   *serverOutput
-	relay    *relay
-	holds    *holds
-	life     *lifetime
-	ended    chan struct{} // the server is gone and the socket with it
+// Parts are what a keeper needs of the packages above this one.
+type Parts struct {
+	// Connect returns the way to the HTTP server of a [Sharer]'s recipe.
+	Connect func(recipe json.RawMessage) (client.Server, client.Options, error)
+	// SendCall carries out the order of [StartCall], and prints what that reads.
+	SendCall func(ctx context.Context, order json.RawMessage, commandLeft <-chan struct{}, output io.WriteCloser) error
 }
 
-// Serve is the life of a keeper that a [Dialer] has started.
-func Serve(ctx context.Context, stdin io.Reader, stdout io.WriteCloser) error {
+// A keeper is the background process that holds a stdio server or an HTTP session.
+type keeper struct {
+	config    Config
+	listener  *listener
+	server    io.ReadWriteCloser
+	newClient func() *client.Client // for a follower
+	output    *serverOutput
+	relay     *relay
+	journals  journals
+	life      *lifetime
+	ended     chan struct{} // the server is gone and the socket with it
+}
+
+// Serve is the life of a keeper that this package has started.
+func Serve(ctx context.Context, stdin io.Reader, stdout io.WriteCloser, parts Parts) error {
 	var l launch
 	if err := json.NewDecoder(stdin).Decode(&l); err != nil {
 		return err
 	}
 	secret.Add(l.Secrets...)
 	secret.Add(config.EnvSecrets(os.Environ())...)
+	if l.Call != nil {
+		return serveCall(ctx, l.Call, stdin, stdout, parts)
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	k, err := open(ctx, l, stop)
+	k, err := open(ctx, l, parts, stop)
 	if err != nil {
 		_ = json.NewEncoder(stdout).Encode(readiness{Error: err.Error(), Temporary: isOutOfResources(err)})
 		return err
 	}
-	_ = json.NewEncoder(stdout).Encode(readiness{Socket: k.listener.socket}) // if the starter has gone, so has its input
+	_ = json.NewEncoder(stdout).Encode(readiness{Socket: k.listener.socket}) // If the starter has gone, so has its input.
 	stdout.Close()
 	go func() {
 		_, _ = io.Copy(io.Discard, stdin)
@@ -53,40 +65,81 @@ func Serve(ctx context.Context, stdin io.Reader, stdout io.WriteCloser) error {
 	return nil
 }
 
-func open(ctx context.Context, l launch, stop func()) (_ *keeper, err error) {
-	k := &keeper{output: newServerOutput(), ended: make(chan struct{})}
-	j, err := journal.Open(l.JournalURL, l.Journal)
+func open(ctx context.Context, l launch, parts Parts, stop func()) (_ *keeper, err error) {
+	k := &keeper{config: l.Config, ended: make(chan struct{})}
+	k.config.Socket = l.SocketPrefix + ownTag() + socketSuffix
+	k.output = newServerOutput(k.journals.noteOutput)
+	if k.listener, err = listen(k.config.Socket); err != nil {
+		return nil, err
+	}
+	if l.HTTP != nil {
+		err = k.openHTTP(*l.HTTP, parts)
+	} else {
+		err = k.startServer(l.Session != nil)
+	}
 	if err != nil {
-		return nil, err
-	}
-	l.Socket = l.SocketPrefix + ownTag() + socketSuffix
-	if k.listener, err = listen(l.Socket); err != nil {
-		return nil, err
-	}
-	if k.server, err = child.StartLogged(l.Command, l.Env, l.Dir, k.output.addStderr); err != nil {
 		k.listener.close()
 		return nil, err
 	}
-	k.relay = newRelay(k.server, k.output, l.Session != nil)
 	// Until its standard input closes, the starter counts as a visitor.
-	k.life = &lifetime{server: k.relay.state, stop: stop, session: l.Session, visitors: 1, starting: true}
-	if s := l.Session; s != nil {
-		k.life.record = sessionRecord{SessionInfo: s.Info, Socket: l.Socket}
-		if err := s.File.write(k.life.record); err != nil {
-			k.listener.close()
-			k.server.Close()
-			return nil, fmt.Errorf("a session needs a state folder that can be written: %w", err)
-		}
+	k.life = &lifetime{hasWork: k.journals.hasWork, server: k.relay.state, stop: stop, session: l.Session, visitors: 1, starting: true}
+	if _, err = k.holdsOf(ctx, l.JournalURL); err == nil && l.Session != nil {
+		err = k.recordSession(l)
 	}
-	k.life.hasWork = func() bool { return !k.holds.isEmpty() }
-	k.holds = newHolds(ctx, l.Config, j, k.relay, func() { k.life.review() })
+	if err != nil {
+		k.listener.close()
+		k.server.Close()
+		return nil, err
+	}
 	return k, nil
+}
+
+func (k *keeper) startServer(named bool) (err error) {
+	if k.server, err = child.StartLogged(k.config.Command, k.config.Env, k.config.Dir, k.output.addStderr); err != nil {
+		return err
+	}
+	k.relay = newRelay(k.server, k.output)
+	k.relay.handshake.shared = named
+	dial := func(_ context.Context, session string) (io.ReadWriteCloser, string, error) {
+		if session != k.config.Socket {
+			return nil, "", client.ErrSessionGone
+		}
+		return k.relay.connectOwn(), session, nil
+	}
+	k.newClient = func() *client.Client {
+		return client.New(client.Server{}, client.Options{Profile: k.config.Profile, Dial: dial})
+	}
+	return nil
+}
+
+func (k *keeper) openHTTP(l httpLaunch, parts Parts) error {
+	server, o, err := parts.Connect(l.Recipe)
+	if err != nil {
+		return err
+	}
+	k.server = openStream(server, o, l.Shared)
+	k.relay = newRelay(k.server, k.output)
+	k.relay.streamOnly = true
+	o.Profile, o.Cache = k.config.Profile, followerSharer{id: l.Shared.ID, relay: k.relay}
+	k.newClient = func() *client.Client { return client.New(server, o) }
+	return nil
+}
+
+func (k *keeper) recordSession(l launch) error {
+	k.life.record = sessionRecord{SessionInfo: l.Session.Info, Socket: k.config.Socket}
+	if l.HTTP != nil {
+		k.life.record.HTTP = &l.HTTP.Shared
+	}
+	if err := l.Session.File.write(k.life.record); err != nil {
+		return fmt.Errorf("a session needs a state folder that can be written: %w", err)
+	}
+	return nil
 }
 
 func (k *keeper) run(ctx context.Context) {
 	go func() {
-		k.relay.readServer()
-		k.holds.dropAll()
+		k.relay.readServer(k.journals.writeOutput)
+		k.journals.dropAll()
 	}()
 	var visits sync.WaitGroup
 	visits.Go(func() {
@@ -95,14 +148,16 @@ func (k *keeper) run(ctx context.Context) {
 
 	<-ctx.Done()
 	k.life.end()
-	k.holds.close()
+	k.output.expectEnding()
+	k.journals.stopFollowing()
 	k.server.Close()
-	k.listener.close() // only now, so that whoever comes meanwhile hears that we are ending
+	k.journals.close()
+	k.listener.close() // Only now, so that whoever comes meanwhile hears that we are ending.
 	close(k.ended)
 	visits.Wait()
 }
 
-// visit serves one command.
+// visit serves one command. If that has gone, the read after each greeting says so.
 func (k *keeper) visit(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
 	greeting := make([]byte, 1)
@@ -112,7 +167,6 @@ func (k *keeper) visit(ctx context.Context, conn net.Conn) {
 	}
 	_ = conn.SetReadDeadline(time.Time{})
 	want := greeting[0]
-	// If the peer has gone, the read after each greeting says so.
 	if want == wantsOutput {
 		_, _ = conn.Write(greeting)
 		k.output.showStart(ctx, conn)
@@ -127,7 +181,7 @@ func (k *keeper) visit(ctx context.Context, conn net.Conn) {
 	}
 	_, _ = conn.Write(greeting)
 	if want == wantsToClose {
-		fmt.Fprintln(conn, k.holds.count())
+		fmt.Fprintln(conn, k.journals.countWork())
 		k.life.end()
 	} else {
 		k.relayFor(ctx, conn, want)
@@ -135,48 +189,4 @@ func (k *keeper) visit(ctx context.Context, conn net.Conn) {
 	if k.life.leave(want) {
 		<-k.ended
 	}
-}
-
-// relayFor relays for one command, and then takes over the work that it left.
-func (k *keeper) relayFor(ctx context.Context, conn net.Conn, want byte) {
-	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })()
-	kept := map[journal.Ref]string{}
-	k.relay.serve(conn, want, func(f wire.Frame) {
-		var entry journal.Entry
-		var ref journal.Ref
-		var idle time.Duration
-		switch {
-		case f.Method == wire.KeepMethod && json.Unmarshal(f.Params, &entry) == nil:
-			k.holds.keep(&entry)
-			kept[entry.Ref()] = serverID(&entry)
-			k.relay.keepResult(serverID(&entry))
-		case f.Method == wire.ReleaseMethod && json.Unmarshal(f.Params, &ref) == nil:
-			k.holds.drop(ref)
-			k.relay.dropResult(kept[ref])
-			delete(kept, ref)
-		case f.Method == idleMethod && json.Unmarshal(f.Params, &idle) == nil:
-			k.life.setIdle(idle)
-		}
-	})
-	for ref := range kept {
-		k.holds.follow(ref)
-	}
-	if k.holds.isEmpty() {
-		k.relay.dropOrphanReplies()
-	}
-}
-
-// serverID is the entry's id without the suffix that tells it from other work with the same.
-func serverID(e *journal.Entry) string {
-	const suffixSize = len("~abcdef")
-	if cut := len(e.ID) - suffixSize; cut > 0 && e.ID[cut] == '~' {
-		return e.ID[:cut]
-	}
-	return e.ID
-}
-
-func (h *holds) count() int {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return len(h.work)
 }

@@ -11,6 +11,7 @@ import (
 
 	"mcptask/client"
 	"mcptask/internal/digest"
+	"mcptask/internal/evidence"
 )
 
 // A Session is one command's use of a named session with one server. The
@@ -23,9 +24,10 @@ type Session struct {
 	Idle     time.Duration // if zero, that of the running session, or [DefaultIdle]
 	Warn     func(message string)
 
-	mu     sync.Mutex
-	joined time.Time // when the session began that this command is in
-	lost   error
+	mu         sync.Mutex
+	joined     time.Time // when the session began that this command is in
+	turnedAway bool
+	lost       error
 }
 
 // DefaultIdle is how long a session lasts with no command and no unfinished work.
@@ -42,38 +44,37 @@ func (s *Session) StartedAt() time.Time {
 	return record.StartedAt
 }
 
-// join connects to the session's keeper, and starts one if there is none. A
-// command that has met a lost session never goes on in a new one.
-func (s *Session) join(ctx context.Context, l launch) (*pipe, error) {
+// join connects to the session's keeper. If there is none, it starts one with what
+// prepare returns. A command that has met a lost session never goes on in a new one.
+func (s *Session) join(ctx context.Context, want byte, prepare func() (launch, error)) (*pipe, *sessionRecord, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.lost != nil {
-		return nil, s.lost
+		return nil, nil, s.lost
 	}
-	p, err := s.joinRunning(ctx)
+	p, err := s.joinRunning(ctx, want)
 	if errors.Is(err, client.ErrSessionGone) {
-		p, err = s.joinOrStart(ctx, l)
+		p, err = s.joinOrStart(ctx, want, prepare)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	record, err := s.file().read()
 	if err == nil && (record == nil || !s.joined.IsZero() && !s.joined.Equal(record.StartedAt)) {
-		s.lost = s.lostError("it ended while this command was using it")
-		err = s.lost
+		err = s.lose("it ended while this command was using it")
 	}
 	if err != nil {
 		p.Close()
-		return nil, err
+		return nil, nil, err
 	}
 	s.joined = record.StartedAt
 	if s.Idle > 0 {
 		p.tell(idleMethod, s.Idle)
 	}
-	return p, nil
+	return p, record, nil
 }
 
-func (s *Session) joinRunning(ctx context.Context) (*pipe, error) {
+func (s *Session) joinRunning(ctx context.Context, want byte) (*pipe, error) {
 	record, err := s.file().read()
 	if err != nil {
 		return nil, err
@@ -81,53 +82,29 @@ func (s *Session) joinRunning(ctx context.Context) (*pipe, error) {
 	if record == nil || record.Ending != "" {
 		return nil, client.ErrSessionGone
 	}
-	return reconnect(ctx, record.Socket, wantsToJoin)
+	return reconnect(ctx, record.Socket, want)
 }
 
 // joinOrStart holds the session's lock, so that commands that come at once start one server.
-func (s *Session) joinOrStart(ctx context.Context, l launch) (*pipe, error) {
+func (s *Session) joinOrStart(ctx context.Context, want byte, prepare func() (launch, error)) (*pipe, error) {
 	unlock, err := s.file().lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	p, err := s.joinRunning(ctx)
+	p, err := s.joinRunning(ctx, want)
 	if !errors.Is(err, client.ErrSessionGone) {
 		return p, err
 	}
-	startedAt := time.Now().UTC()
-	old, err := s.file().read()
-	switch {
-	case err != nil:
+	startedAt, err := s.succeedOld(ctx)
+	if err != nil {
 		return nil, err
-	case old == nil && !s.joined.IsZero():
-		s.lost = s.lostError("it was closed")
-		return nil, s.lost
-	case old == nil:
-	case old.Ending == neverOpened:
-		startedAt = old.StartedAt // some servers exit at the probe, and are started again
-	case old.Ending == endedIdle:
-		s.Warn(fmt.Sprintf("the session %q had ended after its idle time, so it starts anew, without its earlier state", s.Name))
-	default:
-		s.lost = s.lostError(cmp.Or(old.Reason, "its keeper was ended"))
-		if s.joined.IsZero() { // else this command saw it go, and the next is yet to hear
-			s.file().remove()
-		}
-		return nil, s.lost
 	}
-	if old != nil {
-		awaitExit(ctx, old.Socket) // its server may hold a lock that the new one needs
-	}
-	return s.start(ctx, l, startedAt)
-}
-
-func (s *Session) lostError(reason string) error {
-	return &client.Error{Kind: client.NotFound, Message: fmt.Sprintf(
-		"the session %q was lost, and its state with it. Nothing was sent, and the next command starts it anew. The cause: %s", s.Name, reason)}
-}
-
-func (s *Session) start(ctx context.Context, l launch, startedAt time.Time) (*pipe, error) {
 	dir, err := socketFolder(filepath.Dir(string(s.Sessions)))
+	if err != nil {
+		return nil, err
+	}
+	l, err := prepare()
 	if err != nil {
 		return nil, err
 	}
@@ -137,9 +114,47 @@ func (s *Session) start(ctx context.Context, l launch, startedAt time.Time) (*pi
 	return spawn(ctx, l)
 }
 
+// succeedOld deals with the session that had the name before, if one had, and returns
+// when the new one counts as begun. State is never lost in silence.
+func (s *Session) succeedOld(ctx context.Context) (startedAt time.Time, _ error) {
+	startedAt = time.Now().UTC()
+	old, err := s.file().read()
+	switch {
+	case err != nil:
+		return startedAt, err
+	case old == nil && s.joined.IsZero():
+		return startedAt, nil
+	case old == nil:
+		return startedAt, s.lose("it was closed")
+	case old.Ending == neverOpened:
+		startedAt = old.StartedAt // Some servers exit at the probe, and are started again.
+	case old.Ending == endedIdle:
+		s.Warn(fmt.Sprintf("the session %q had ended after its idle time, so it starts anew, without its earlier state", s.Name))
+	default:
+		if s.joined.IsZero() || s.turnedAway { // Else this command's call was cut off, and the next is yet to hear.
+			s.file().remove()
+		}
+		return startedAt, s.lose(cmp.Or(old.Reason, "its keeper was ended"))
+	}
+	awaitExit(ctx, old.Socket) // Its server may hold a lock that the new one needs.
+	return startedAt, nil
+}
+
+// noteTurnedAway makes this command the one that hears of the session's loss.
+func (s *Session) noteTurnedAway() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.turnedAway = true
+}
+
+func (s *Session) lose(reason string) error {
+	s.lost = evidence.Gone("the session %q was lost, and its state with it. This was not sent, and the session will start anew. The cause: %s", s.Name, reason)
+	return s.lost
+}
+
 // awaitExit gives a keeper that is closing the time to end its server.
 func awaitExit(ctx context.Context, socket string) {
-	for deadline := time.Now().Add(exchangeTimeout); !isDead(socket) && ctx.Err() == nil && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(exchangeTimeout); !IsDead(socket) && ctx.Err() == nil && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"mcptask/client"
 	"mcptask/internal/digest"
 	"mcptask/internal/safefile"
+	"mcptask/internal/session"
 )
 
 // Sessions is the folder that has one file for each named session. A file
@@ -98,9 +99,10 @@ type sessionFile string
 
 type sessionRecord struct {
 	SessionInfo
-	Socket string        `json:"socket"`
-	Ending sessionEnding `json:"ending,omitempty"` // none if the keeper runs, or was killed
-	Reason string        `json:"reason,omitempty"` // of a loss
+	Socket string          `json:"socket"`
+	HTTP   *session.Shared `json:"http,omitempty"`
+	Ending sessionEnding   `json:"ending,omitempty"` // none if the keeper runs, or was killed
+	Reason string          `json:"reason,omitempty"` // of a loss
 }
 
 type sessionEnding string
@@ -111,7 +113,7 @@ const (
 	neverOpened sessionEnding = "unopened" // the server accepted no handshake, so it had no state to lose
 )
 
-func (r *sessionRecord) isOpen() bool { return r.Ending == "" && !isDead(r.Socket) }
+func (r *sessionRecord) isOpen() bool { return r.Ending == "" && !IsDead(r.Socket) }
 
 // read returns nil if there is no such file. A damaged one is that of a lost session.
 func (f sessionFile) read() (*sessionRecord, error) {

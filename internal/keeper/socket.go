@@ -100,7 +100,7 @@ func reconnect(ctx context.Context, socket string, want byte) (*pipe, error) {
 		return nil, client.ErrSessionGone
 	case isOutOfResources(err):
 		return nil, ownTrouble{fmt.Errorf("connecting to the server's keeper: %w", err)}
-	case isDead(socket):
+	case IsDead(socket):
 		removeIfDead(socket, err)
 		return nil, client.ErrSessionGone
 	}
@@ -113,7 +113,7 @@ func isOutOfResources(err error) bool {
 
 // removeIfDead removes the socket of a keeper that was killed.
 func removeIfDead(socket string, dialErr error) {
-	if errors.Is(dialErr, errRefused) && isDead(socket) {
+	if errors.Is(dialErr, errRefused) && IsDead(socket) {
 		os.Remove(socket)
 	}
 }

@@ -12,6 +12,9 @@ import (
 	"mcptask/internal/lifecycle"
 )
 
+// ErrNotInJournal is in the error for an id that only a server could know, if none is given.
+var ErrNotInJournal = errors.New("is not in the journal")
+
 // Locate finds the work that the records name, each once. A record with no
 // server is a bare id, or a bare key. Work of which nothing is known is taken to
 // be of the given kind, which may be empty.
@@ -136,7 +139,7 @@ func (l *lookup) onGiven(r *lifecycle.Record) (lifecycle.Target, error) {
 		if r.ID == "" {
 			return lifecycle.Target{}, notInJournal(r)
 		}
-		return lifecycle.Target{}, fmt.Errorf("%s is not in the journal; give its server with -s", r.ID)
+		return lifecycle.Target{}, fmt.Errorf("%s %w; give its server with -s", r.ID, ErrNotInJournal)
 	}
 	origin := l.open(*l.given).Origin
 	if r.Final() {

@@ -29,13 +29,15 @@ type Options struct {
 	// that the journal has for the work.
 	Credentials Credentials
 	TLS         config.TLS
-	Profile     string         // a job profile's name or file
-	Client      client.Options // without what the pool sets for each server
-	Program     string         // the mcptask command, which runs keepers and the demo; this program if empty
-	Warn        func(message string)
+	Profile     string // a job profile's name or file
+	Session     SessionChoice
+	Client      client.Options        `json:"-"` // without what the pool sets for each server
+	Program     string                // the mcptask command, which runs keepers and the demo; this program if empty
+	Warn        func(message string)  `json:"-"`
+	Note        func(progress string) `json:"-"` // may be nil
 
 	SaveDir      string
-	SaveProgress func(name string, done, total int64)
+	SaveProgress func(name string, done, total int64) `json:"-"`
 }
 
 // Credentials are those that the command line and the environment give.

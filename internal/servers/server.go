@@ -57,20 +57,24 @@ func (p *Pool) build(c config.Server, origin *journal.Server, credentials Creden
 		if p.Program != "" && config.IsDemo(c.Spec) {
 			c.Command = append([]string{p.Program}, c.Command[1:]...)
 		}
-		dialer := &keeper.Dialer{Era: o.Era, Config: keeper.Config{
-			Command: c.Command, Env: c.Env, Dir: c.Dir, Profile: o.Profile, Journal: p.journalDir(), JournalURL: p.JournalURL, Program: p.Program, Secrets: c.Secrets,
-		}}
-		o.Dial, s.Keeper = dialer.Dial, dialer
+		dialer := &keeper.Dialer{Era: o.Era, Config: p.keeperConfig(c, o.Profile), Session: p.session(origin), Note: p.Note}
+		o.Dial, s.Keeper, s.LogOutput = dialer.Dial, dialer, dialer.LogOutput
+		if dialer.Session != nil {
+			identity += " in a session" // There, the other era cannot be tried.
+		}
 	} else {
 		server.Header, o.Stray = p.header(c, credentials), func(h client.Handle) { lifecycle.StoreQuestion(context.Background(), p.Journal, s, h) }
 		identity += fmt.Sprint(server.Header["Authorization"], c.Header, credentials.Header, p.TLS.Cert)
 		handler, account := p.authHandler(c, credentials, server.Header)
 		o.Auth, identity = handler, identity+account
 	}
+	o.Cache = cache(filepath.Join(p.cacheDir(origin.Folder), digest.Of(identity)[:32]))
+	if c.URL != "" {
+		p.shareHTTP(s, &o, c, credentials)
+	}
 	if origin.Spec == "" {
 		s.Keeper = &specKeeper{Keeper: s.Keeper, path: p.specFile(origin.Folder), spec: c.Spec}
 	}
-	o.Cache = cache(filepath.Join(p.cacheDir(origin.Folder), digest.Of(identity)[:32]))
 	s.Client = client.New(server, o)
 	if s.Saver != nil {
 		s.Saver.Origin, s.Saver.ReadResource = c.URL, resourceReader(s.Client)

@@ -4,10 +4,29 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
+
+	"mcptask/internal/mcptest"
 )
+
+// The server drops the task as it gives the result, and its reply is slow to arrive.
+func TestKeeperKeepsAResultThatArrivesAfterItsTaskIsGone(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, legacy)
+	s.On("tasks/result", mcptest.Script(func(r *request) {
+		result, err := r.Act()
+		s.Submissions()[0].Expire()
+		time.Sleep(1500 * time.Millisecond)
+		r.Respond(result, err)
+	}, mcptest.Refuse(mcptest.CodeInvalidParams, "The result was taken"), mcptest.Refuse(mcptest.CodeInvalidParams, "The result was taken")))
+	id := m.run("call", "ask", "-s", s.Stdio()).ends(exitInput).id()
+	m.on("").run("update", id, "--answer", "approved=true").exits(0)
+	m.on("").run("wait", id).ends(0).has(approved)
+}
 
 func TestKeeperFailsOnlyTheCallWhoseReplyIsBroken(t *testing.T) {
 	across(t, eras, map[string]string{
@@ -23,6 +42,25 @@ func TestKeeperFailsOnlyTheCallWhoseReplyIsBroken(t *testing.T) {
 		if n := len(s.Processes()); n != 1 {
 			t.Errorf("the server was started %d times, want once", n)
 		}
+	})
+}
+
+func TestKeeperIsNotLostWhileItsFolderIsAway(t *testing.T) {
+	onStdio(t, func(t *testing.T, s *server, m machine) {
+		tmp := m.path("tmp")
+		must(t, os.Mkdir(tmp, 0o700))
+		m = m.with("TMPDIR", tmp)
+		id := m.submit("hold", "--key", "k")
+		must(t, os.Rename(tmp, tmp+".away"))
+		m.run("get", id, "--retry-for", "0.2").exits(exitUnreachable).says("keeper is running", tmp)
+		m.run("list").exits(0).record().has(`{"status":"working"}`)
+
+		waiting := m.start("wait", id)
+		waiting.until("it has met the trouble", func() bool { return strings.Contains(waiting.stderr.String(), "keeper is running") })
+		must(t, os.Rename(tmp+".away", tmp))
+		only(t, s).Finish()
+		waiting.wait().ends(0)
+		wantNoProcess(t, s)
 	})
 }
 
@@ -100,4 +138,14 @@ func TestStdioSkippedTextIsTraced(t *testing.T) {
 			t.Errorf("the trace lacks %q:\n%s", text, trace)
 		}
 	}
+}
+
+func TestStdioLastOutputIsMaskedBeforeItIsCut(t *testing.T) {
+	const secret = "ghp_0123456789abcdefghijABCDEFGHIJ456789"
+	each(t, map[string]int{"early": 2020, "late": 2035}, func(t *testing.T, padding int) {
+		m := newMachine(t)
+		server := shellServer(m, "", fmt.Sprintf(`printf '%%s%%0%dd' "$2" 0 >&2; exit 1`, padding)) + " --token " + secret
+		m.run("call", "echo", "--key", "k", "-s", server).exits(exitUnknown).says("000").hides(secret[len(secret)-10:])
+		m.run("list").exits(0).hides(secret[len(secret)-10:])
+	})
 }

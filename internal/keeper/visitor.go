@@ -1,0 +1,82 @@
+package keeper
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"time"
+
+	"mcptask/internal/journal"
+	"mcptask/internal/wire"
+)
+
+// The notifications that a command sends to the keeper itself, beside those in package wire.
+const (
+	journalMethod = "keeper/journal" // names the command's journal by its URL, or by "" the local one
+	logMethod     = "keeper/log"     // has the server's output logged for an entry, while the command stays
+	idleMethod    = "keeper/idle"    // gives a named session another idle time
+	lostMethod    = "keeper/lost"    // says why the server has dropped an HTTP session
+)
+
+// A visitor is a command that is connected to the keeper.
+type visitor struct {
+	*keeper
+	holds *holds    // those of its journal
+	came  time.Time // zero once it has begun some work
+	work  map[journal.Ref]bool
+}
+
+// relayFor relays for one command, and then takes over the work that it left.
+func (k *keeper) relayFor(ctx context.Context, conn net.Conn, want byte) {
+	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })()
+	v := &visitor{keeper: k, came: time.Now(), work: map[journal.Ref]bool{}}
+	if want == startedIt {
+		v.came = time.Unix(0, 0) // All that the server has printed is about this command's work.
+	}
+	v.holds, _ = k.holdsOf(ctx, k.config.JournalURL) // The keeper began by opening it.
+	k.relay.serve(conn, want, func(f wire.Frame) { v.hear(ctx, f) })
+	for ref := range v.work {
+		v.holds.takeOver(ref)
+	}
+	if !k.journals.hasWork() {
+		k.relay.dropOrphanReplies()
+	}
+}
+
+func (v *visitor) hear(ctx context.Context, f wire.Frame) {
+	var entry journal.Entry
+	var ref journal.Ref
+	var idle time.Duration
+	reads := func(to any) bool { return json.Unmarshal(f.Params, to) == nil }
+	switch {
+	case f.Method == wire.KeepMethod && reads(&entry):
+		v.logFor(&entry)
+		v.holds.keep(&entry)
+	case f.Method == logMethod && reads(&entry):
+		v.logFor(&entry)
+	case f.Method == wire.ReleaseMethod && reads(&ref):
+		v.holds.drop(ref)
+		delete(v.work, ref)
+	case f.Method == idleMethod && reads(&idle):
+		v.life.setIdle(idle)
+	case f.Method == journalMethod:
+		if holds, err := v.holdsOf(ctx, f.Params.Text()); err == nil {
+			v.holds = holds
+		}
+	case f.Method == lostMethod:
+		if stream, ok := v.server.(*httpStream); ok {
+			stream.lost.Store(true)
+			v.life.lose(f.Params.Text())
+		}
+	}
+}
+
+// logFor gives a command's first work what the server printed since the command came.
+func (v *visitor) logFor(e *journal.Entry) {
+	from := e.Started
+	if !v.came.IsZero() {
+		from, v.came = v.came, time.Time{}
+	}
+	v.work[e.Ref()] = true
+	v.holds.outputLog.begin(e, from)
+}

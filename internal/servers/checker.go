@@ -1,0 +1,41 @@
+package servers
+
+import (
+	"context"
+
+	"mcptask/client"
+	"mcptask/internal/journal"
+	"mcptask/internal/keeper"
+	"mcptask/internal/lifecycle"
+	"mcptask/internal/phase"
+)
+
+// A Checker gives entries their true status, as far as this machine can tell without
+// asking a server. What it concludes is never stored.
+type Checker struct {
+	pool *Pool
+	dead map[string]bool // by a keeper's socket
+}
+
+// Checker returns a checker for one pass over the journal.
+func (p *Pool) Checker() *Checker { return &Checker{pool: p, dead: map[string]bool{}} }
+
+// Check makes work unknown whose sender or stdio server has died.
+func (c *Checker) Check(ctx context.Context, e *journal.Entry) {
+	lifecycle.CheckSender(ctx, c.pool.Journal, e)
+	// Any process of the server can take the next round of a modern call.
+	needsItsProcess := e.Phase == phase.Running || e.Phase == phase.Asking && (e.HasHandle() || e.Era == client.Legacy)
+	if !needsItsProcess || e.Server.Dir == "" || c.pool.Journal.IsElsewhere(e) {
+		return
+	}
+	socket := e.Session()
+	dead, known := c.dead[socket]
+	if !known {
+		dead = keeper.IsSession(socket) && keeper.IsDead(socket)
+		c.dead[socket] = dead
+	}
+	if dead {
+		e.Phase = phase.Missing
+		e.State = client.State{Status: client.Unknown, StatusMessage: "its server's process has ended", CreatedAt: e.CreatedAt}
+	}
+}

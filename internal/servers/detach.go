@@ -1,0 +1,185 @@
+package servers
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"mcptask/client"
+	"mcptask/internal/journal"
+	"mcptask/internal/jsonx"
+	"mcptask/internal/keeper"
+	"mcptask/internal/lifecycle"
+	"mcptask/internal/phase"
+	"mcptask/internal/store"
+	"mcptask/poll"
+)
+
+// This file hands a call to a keeper. Both sides of their exchange are here.
+
+// An order is the call that a keeper is to send.
+type order struct {
+	Recipe     recipe
+	Submission lifecycle.Submission
+	RetryFor   time.Duration
+	KeyWarning string
+	Traced     bool
+}
+
+// A reply is one line from the keeper. The one with a handover is the last.
+type reply struct {
+	Note, Warning, Trace string
+	Handover             *handover
+}
+
+type handover struct {
+	Entry            journal.Entry
+	Version          store.Version // the entry's, unless the journal lacks its state
+	Error            *client.Error
+	Exists, Replayed bool
+}
+
+// Detach has a keeper send a call to the given server. It returns the work once the
+// call has left, or else why nothing was sent.
+func (p *Pool) Detach(ctx context.Context, s lifecycle.Submission, retryFor time.Duration) (lifecycle.Target, error) {
+	server := s.Server
+	s.Server = nil
+	encoded, err := jsonx.Marshal(order{
+		Recipe: p.recipe(*p.given, p.Credentials), Submission: s, RetryFor: retryFor, KeyWarning: p.KeyWarning(), Traced: p.Client.Trace != nil,
+	})
+	if err != nil {
+		return lifecycle.Target{}, err
+	}
+	var h *handover
+	err = keeper.StartCall(ctx, p.Program, encoded, func(output io.Reader) (err error) {
+		h, err = p.awaitHandover(output)
+		return err
+	})
+	switch {
+	case ctx.Err() != nil && (err != nil || !h.Exists):
+		return lifecycle.Target{}, context.Cause(ctx)
+	case err != nil:
+		return lifecycle.Target{}, err
+	case !h.Exists:
+		return lifecycle.Target{}, h.Error
+	}
+	e := &h.Entry
+	e.Version = h.Version
+	return lifecycle.Target{Server: server, Entry: e, Replayed: h.Replayed}, nil
+}
+
+func (p *Pool) awaitHandover(output io.Reader) (*handover, error) {
+	for replies := json.NewDecoder(output); ; {
+		var r reply
+		switch err := replies.Decode(&r); {
+		case err != nil:
+			return nil, lifecycle.Errorf(client.OutcomeUnknown, "the call's keeper ended without a word, so the call may have run; mcptask list shows it if it left")
+		case r.Handover != nil:
+			return r.Handover, nil
+		case r.Warning != "":
+			p.Warn(r.Warning)
+		case r.Note != "":
+			p.Note(r.Note)
+		case r.Trace != "":
+			_, _ = io.WriteString(p.Client.Trace, r.Trace) // A broken trace must not break the work.
+		}
+	}
+}
+
+// sendCall is the keeper's side. It returns once the call has a result or a handle.
+func sendCall(ctx context.Context, encoded json.RawMessage, commandLeft <-chan struct{}, output io.WriteCloser) error {
+	command := &commandLink{output: output}
+	command.handover.Report = command.report
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		<-commandLeft
+		if command.handover.CallOff() {
+			stop()
+		}
+	}()
+	err := runOrder(ctx, encoded, command)
+	if err != nil {
+		command.handover.Finish(&lifecycle.Record{Entry: journal.Entry{State: client.State{Error: lifecycle.AsError(err)}}})
+	}
+	return err
+}
+
+func runOrder(ctx context.Context, encoded json.RawMessage, command *commandLink) error {
+	var o order
+	if err := json.Unmarshal(encoded, &o); err != nil {
+		return fmt.Errorf("the keeper cannot read its order: %w", err)
+	}
+	r := o.Recipe
+	r.Warn, r.Note = command.Warn, command.Note
+	r.LogLevel = cmp.Or(r.LogLevel, "info") // Nobody watches the call, so its log is all there is.
+	if o.Traced {
+		r.Client.Trace = command
+	}
+	p, err := r.pool()
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	if o.Submission.Server, err = p.Given(); err != nil {
+		return err
+	}
+	runner := lifecycle.New(ctx, lifecycle.Options{
+		Journal: p.Journal, Observer: command, Handover: &command.handover, KeepLogs: true, TakeRequests: true,
+		Poll: poll.Options{RetryFor: o.RetryFor, Concurrency: 1}, KeyWarning: o.KeyWarning,
+	})
+	defer runner.Wait()
+	if !runner.Submit(&o.Submission, lifecycle.Goal{Detach: true, Named: true}) {
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// A commandLink is the [lifecycle.Observer] that speaks to the command, until the handover.
+type commandLink struct {
+	handover lifecycle.Handover
+
+	mu     sync.Mutex
+	output io.WriteCloser // nil after the handover
+}
+
+func (c *commandLink) send(r reply) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.output == nil {
+		return
+	}
+	line, _ := jsonx.Marshal(r)               // Its raw parts were all read as JSON.
+	_, _ = c.output.Write(append(line, '\n')) // The call goes on if the command has gone.
+	if r.Handover != nil {
+		c.output.Close()
+		c.output = nil
+	}
+}
+
+func (c *commandLink) report(r *lifecycle.Record) {
+	h := &handover{Entry: r.Entry, Error: r.Error, Exists: r.Exists, Replayed: r.Replayed}
+	if r.Phase != phase.Ended && r.Phase != phase.OutcomeUnknown {
+		h.Entry.Error = nil // It is why this keeper stopped, and no part of the work.
+	}
+	if !r.Unsaved {
+		h.Version, h.Entry.Result = r.Version, nil // The command reads a result from the journal.
+	}
+	c.send(reply{Handover: h})
+}
+
+func (c *commandLink) Ended(r *lifecycle.Record) error { c.handover.Finish(r); return nil }
+func (c *commandLink) Note(progress string)            { c.send(reply{Note: progress}) }
+func (c *commandLink) Warn(message string)             { c.send(reply{Warning: message}) }
+func (*commandLink) Changed(*lifecycle.Record, bool)   {}
+func (*commandLink) Unprinted(*lifecycle.Record)       {}
+
+// Write takes a line of the trace.
+func (c *commandLink) Write(line []byte) (int, error) {
+	c.send(reply{Trace: string(line)})
+	return len(line), nil
+}

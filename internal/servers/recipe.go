@@ -1,0 +1,76 @@
+package servers
+
+import (
+	"encoding/json"
+	"time"
+
+	"mcptask/client"
+	"mcptask/internal/config"
+	"mcptask/internal/keeper"
+	"mcptask/internal/secret"
+)
+
+// KeeperParts are what a keeper needs of this package.
+func KeeperParts() keeper.Parts { return keeper.Parts{Connect: connect, SendCall: sendCall} }
+
+// A recipe lets a keeper reach one server just as its command would. It holds
+// credentials, so it only ever travels through a pipe.
+type recipe struct {
+	Options
+	Given config.Server
+
+	// These are the client's options that are plain values.
+	Era                       client.Era
+	Version, LogLevel         string
+	ProfileText               string
+	RequestTimeout, ResumeFor time.Duration
+	Meta                      map[string]string
+}
+
+func (p *Pool) recipe(c config.Server, credentials Credentials) recipe {
+	o := p.Client
+	r := recipe{
+		Options: p.Options, Given: c, Era: o.Era, Version: o.Version, LogLevel: o.LogLevel, ProfileText: o.Profile,
+		RequestTimeout: o.RequestTimeout, ResumeFor: o.ResumeFor, Meta: o.Meta,
+	}
+	r.StateDir, r.Credentials, r.SaveDir = p.stateDir, credentials, ""
+	r.Given.Warnings = nil // The command has given them.
+	return r
+}
+
+// pool reads no config file and no profile again, since either may have been a pipe.
+func (r recipe) pool() (*Pool, error) {
+	o := r.Options
+	o.Server, o.Profile = "", ""
+	p, err := New(o)
+	if err != nil {
+		return nil, err
+	}
+	p.given, p.Profile = &r.Given, r.Profile
+	c := &p.Client
+	c.Era, c.Version, c.LogLevel, c.Profile = r.Era, r.Version, r.LogLevel, r.ProfileText
+	c.RequestTimeout, c.ResumeFor, c.Meta = r.RequestTimeout, r.ResumeFor, r.Meta
+	secret.Add(r.Given.Secrets...)
+	return p, nil
+}
+
+func connect(encoded json.RawMessage) (client.Server, client.Options, error) {
+	var r recipe
+	if err := json.Unmarshal(encoded, &r); err != nil {
+		return client.Server{}, client.Options{}, err
+	}
+	p, err := r.pool()
+	if err != nil {
+		return client.Server{}, client.Options{}, err
+	}
+	server, o := client.Server{URL: r.Given.URL, Header: p.header(r.Given, p.Credentials)}, p.clientOptions()
+	o.Auth, _ = p.authHandler(r.Given, p.Credentials, server.Header)
+	return server, o, nil
+}
+
+func (p *Pool) keeperConfig(c config.Server, profile string) keeper.Config {
+	return keeper.Config{
+		Command: c.Command, Env: c.Env, Dir: c.Dir, Secrets: c.Secrets, Profile: profile,
+		Journal: p.journalDir(), JournalURL: p.JournalURL, Program: p.Program,
+	}
+}
