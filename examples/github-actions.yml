@@ -1,14 +1,18 @@
-# Submits in one job and waits in the next. A re-run finds the first run's task.
+# Asks in one job, and approves in the next. The jobs share nothing but the journal,
+# and either can be run again: the deploy is submitted once, and answered once.
+#
 # Set the variables MCPTASK_ARCHIVE (the URL of a Linux release archive) and
-# MCPTASK_SERVER (an HTTP server), and the secret MCPTASK_TOKEN.
-name: build
+# MCPTASK_SERVER (an HTTP server), and the secrets MCPTASK_TOKEN and
+# MCPTASK_JOURNAL (a postgres:// URL). Give the environment "production" required reviewers.
+name: deploy
 on: workflow_dispatch
 permissions: {}
 
 env:
   MCPTASK_ARCHIVE: ${{ vars.MCPTASK_ARCHIVE }}
   MCPTASK_SERVER: ${{ vars.MCPTASK_SERVER }}
-  MCPTASK_STATE_DIR: .mcptask
+  MCPTASK_TOKEN: ${{ secrets.MCPTASK_TOKEN }}
+  MCPTASK_JOURNAL: ${{ secrets.MCPTASK_JOURNAL }}
 
 jobs:
   submit:
@@ -18,42 +22,23 @@ jobs:
         run: |
           curl -fsSL "$MCPTASK_ARCHIVE" | tar -xz -C "$RUNNER_TEMP" mcptask
           echo "$RUNNER_TEMP" >>"$GITHUB_PATH"
-      # Only the journal is cached: the state folder's tokens/ holds secrets.
-      - uses: actions/cache/restore@v4
-        with:
-          path: .mcptask/journal
-          key: mcptask-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: mcptask-${{ github.run_id }}-
+      # A secret that is not set is empty, which would mean this runner's own folder.
+      # Exit 3 means that the question is parked, which is what this job is for.
       - name: Submit
-        env:
-          MCPTASK_TOKEN: ${{ secrets.MCPTASK_TOKEN }}
         run: |
-          mcptask call --as-task build target=app --key "build-$GITHUB_RUN_ID" >task.json
-      # A step that failed may have submitted all the same.
-      - uses: actions/cache/save@v4
-        if: always()
-        with:
-          path: .mcptask/journal
-          key: mcptask-${{ github.run_id }}-${{ github.run_attempt }}
-      - uses: actions/upload-artifact@v4
-        with:
-          name: task
-          path: task.json
-          overwrite: true
+          : "${MCPTASK_JOURNAL:?}"
+          mcptask call deploy env=prod --key "deploy-$GITHUB_RUN_ID" --on-input park || [ $? -eq 3 ]
 
-  wait:
+  approve:
     needs: submit
+    environment: production
     runs-on: ubuntu-latest
     steps:
       - name: Install mcptask
         run: |
           curl -fsSL "$MCPTASK_ARCHIVE" | tar -xz -C "$RUNNER_TEMP" mcptask
           echo "$RUNNER_TEMP" >>"$GITHUB_PATH"
-      - uses: actions/download-artifact@v4
-        with:
-          name: task
-      - name: Wait
-        env:
-          MCPTASK_TOKEN: ${{ secrets.MCPTASK_TOKEN }}
+      # Unlike update, wait is content if the question has been answered already.
+      - name: Approve and wait
         run: |
-          mcptask wait - --timeout 5h --jq .data <task.json
+          mcptask wait --key "deploy-$GITHUB_RUN_ID" --answer approved=true --timeout 5h --jq .data

@@ -1,31 +1,29 @@
-# Submits in one job and waits in the next. A retried job finds the first one's task.
+# Asks in one job, and approves in a manual one. The jobs share nothing but the journal,
+# and either can be retried: the deploy is submitted once, and answered once.
+#
 # Set the CI/CD variables MCPTASK_IMAGE (an image with a shell and mcptask),
-# MCPTASK_SERVER (an HTTP server) and, masked, MCPTASK_TOKEN.
-stages: [submit, wait]
+# MCPTASK_SERVER (an HTTP server) and, masked, MCPTASK_TOKEN and MCPTASK_JOURNAL.
+# An s3:// journal also needs AWS_REGION, and keys or a role.
+stages: [submit, approve]
 
 default:
   image: $MCPTASK_IMAGE
-
-variables:
-  MCPTASK_STATE_DIR: $CI_PROJECT_DIR/.mcptask
+  retry: 2
 
 submit:
   stage: submit
   script:
+    # A protected variable is empty on other branches, which would mean this runner's own folder.
+    # Exit 3 means that the question is parked, which is what this job is for.
     - |
-      mcptask call --as-task build target=app --key "build-$CI_PIPELINE_ID" >task.json
-  # With several runners, the cache must be a distributed one.
-  cache:
-    key: mcptask-$CI_PIPELINE_ID
-    paths: [.mcptask/journal] # not tokens/, which holds secrets
-    when: always # a job that failed may have submitted all the same
-  artifacts:
-    paths: [task.json]
+      : "${MCPTASK_JOURNAL:?}"
+      mcptask call deploy env=prod --key "deploy-$CI_PIPELINE_ID" --on-input park || [ $? -eq 3 ]
 
-wait:
-  stage: wait
+approve:
+  stage: approve
+  when: manual
+  allow_failure: false
   script:
+    # Unlike update, wait is content if the question has been answered already.
     - |
-      mcptask wait - --timeout 50m --jq .data <task.json
-  # Waiting submits nothing, so it is always safe to do again.
-  retry: 2
+      mcptask wait --key "deploy-$CI_PIPELINE_ID" --answer approved=true --timeout 50m --jq .data

@@ -1,21 +1,26 @@
-# One build, however often its pod is evicted: the next pod finds the key on the volume.
+# Four pods run the same batch and split its rows. Each row is submitted once, and
+# if a pod is evicted, the others finish its tasks. No pod needs a volume that lasts.
+#
 # Needs an image with mcptask, and a Secret named mcptask with MCPTASK_SERVER
-# (an HTTP server) and MCPTASK_TOKEN.
+# (an HTTP server), MCPTASK_TOKEN and MCPTASK_JOURNAL.
 apiVersion: v1
-kind: PersistentVolumeClaim
+kind: ConfigMap
 metadata:
-  name: mcptask-state
-spec:
-  accessModes: [ReadWriteOnce]
-  resources:
-    requests:
-      storage: 1Gi
+  name: build-targets
+data:
+  targets.jsonl: |
+    {"target": "app"}
+    {"target": "docs"}
+    {"target": "worker"}
+    {"target": "website"}
 ---
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: build-app
+  name: build-release-7
 spec:
+  # With no completions, the Job succeeds once a pod has succeeded and all have ended.
+  parallelism: 4
   backoffLimit: 6
   podFailurePolicy:
     rules:
@@ -30,17 +35,15 @@ spec:
       containers:
         - name: mcptask
           image: mcptask # yours
-          command: [mcptask, call, build, target=app, --key, build-app-1, --timeout, 2h, --jq, .data]
+          workingDir: /input
+          command: [mcptask, batch, targets.jsonl, --tool, build, --key, release-7, --timeout, 2h, --jq, .data]
           envFrom:
             - secretRef:
                 name: mcptask
-          env:
-            - name: MCPTASK_STATE_DIR
-              value: /state
           volumeMounts:
-            - name: state
-              mountPath: /state
+            - name: input
+              mountPath: /input
       volumes:
-        - name: state
-          persistentVolumeClaim:
-            claimName: mcptask-state
+        - name: input
+          configMap:
+            name: build-targets

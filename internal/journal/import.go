@@ -35,8 +35,8 @@ func (j *Journal) Import(ctx context.Context, from *Journal, warn func(message s
 		if err != nil || ctx.Err() != nil {
 			return counts, cmp.Or(group.Wait(), readFault(err), context.Cause(ctx))
 		}
-		if !strings.Contains(name, "/") {
-			continue // Every item is in a server's folder.
+		if !strings.HasSuffix(name, extension) && !strings.HasSuffix(name, logExtension) {
+			continue
 		}
 		group.Go(func() error {
 			err := j.importItem(ctx, from, name)
@@ -67,7 +67,7 @@ func (j *Journal) Import(ctx context.Context, from *Journal, warn func(message s
 var errOtherWork = errors.New("names other work in the shared journal, which stays")
 
 func (j *Journal) importItem(ctx context.Context, from *Journal, name string) error {
-	if !strings.HasSuffix(name, extension) {
+	if strings.HasSuffix(name, logExtension) {
 		item, _, err := from.store.Get(ctx, name)
 		if err == nil {
 			_, err = j.store.Put(ctx, name, item, store.Absent)

@@ -22,6 +22,7 @@ type onlooker struct {
 	since     time.Time
 	log       worklog.Cursor
 	progress  string
+	linkedID  string
 	cancelled bool
 	posted    bool
 	sender    string   // the send that the decisions and the answers belong to
@@ -34,6 +35,10 @@ func (w *work) besideSender(ctx context.Context) (poll.Next, error) {
 		w.onlooker = &onlooker{since: time.Now()}
 	}
 	e := w.entry
+	if e.ID != w.onlooker.linkedID {
+		w.onlooker.linkedID = e.ID
+		w.relink() // We may print the id before the sender has stored the way from it to the entry.
+	}
 	switch {
 	case w.action == Look:
 		w.showProgress(ctx)

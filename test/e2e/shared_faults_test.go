@@ -209,7 +209,7 @@ func TestASharedEntryStartsNoCommand(t *testing.T) {
 func TestAnAnswerCommandDoesNotInheritTheJournal(t *testing.T) {
 	t.Parallel()
 	m := newFleet(t, newBucket(t).sharedJournal, modern).runner()
-	m.run("call", "ask", "--answer-cmd", m.write("answer.sh", "#!/bin/sh\nenv >env.txt\necho '{\"approved\":true}'\n")).ends(0)
+	m.run("call", "ask", "--answer-cmd", m.write("answer.sh", "#!/bin/sh\nenv >env.txt\necho '{\"action\":\"accept\",\"content\":{\"approved\":true}}'\n")).ends(0)
 	if env := m.read("env.txt"); strings.Contains(env, "MCPTASK_JOURNAL") {
 		t.Errorf("it got:\n%s", env)
 	}

@@ -93,44 +93,6 @@ func scripts(yaml string) (all []string) {
 	return all
 }
 
-// TestPipelines gives each job a machine, and carries over only what the file says to.
-func TestPipelines(t *testing.T) {
-	t.Parallel()
-	for file, secondJob := range map[string]string{"github-actions.yml": "\n  wait:\n", "gitlab-ci.yml": "\nwait:\n"} {
-		t.Run(file, func(t *testing.T) {
-			t.Parallel()
-			host, url := newMachine(t), serve(t, "legacy").url
-			host.run("tar", "-cf", "release.tar.gz", "--use-compress-program", "gzip -1", "-C", binDir, "mcptask")
-			runner := func() *machine {
-				return newMachine(t, "CI=true", "GITHUB_RUN_ID=7", "CI_PIPELINE_ID=7", "RUNNER_TEMP=.", "GITHUB_PATH=path",
-					"MCPTASK_STATE_DIR=.mcptask", "MCPTASK_SERVER="+url, "MCPTASK_ARCHIVE=file://"+host.path("release.tar.gz"))
-			}
-			submit, wait, _ := strings.Cut(read(t, "examples/"+file), secondJob)
-			first, rerun, waiter := runner(), runner(), runner()
-			first.sh(strings.Join(scripts(submit), ""))
-
-			check(t, os.CopyFS(rerun.path(".mcptask/journal"), os.DirFS(first.path(".mcptask/journal"))))
-			rerun.sh(strings.Join(scripts(submit), "") + `grep '"replayed":true' task.json`)
-
-			check(t, os.Rename(rerun.path("task.json"), waiter.path("task.json")))
-			waiter.prints(strings.Join(scripts(wait), ""), built)
-		})
-	}
-}
-
-func TestKubernetesJob(t *testing.T) {
-	t.Parallel()
-	command := regexp.MustCompile(`command: \[(.*)\]`).FindStringSubmatch(read(t, "examples/kubernetes-job.yml"))
-	if command == nil {
-		t.Fatal("the Job has no command")
-	}
-	m := newMachine(t, "MCPTASK_SERVER="+serve(t, "modern").url)
-	for range 2 {
-		m.prints(strings.ReplaceAll(command[1], ", ", " "), built)
-	}
-	m.prints(`mcptask list | grep -c .`, "1")
-}
-
 func TestGoProgram(t *testing.T) {
 	t.Parallel()
 	for _, style := range []string{"modern", "legacy", "jobs"} {

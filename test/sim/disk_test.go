@@ -20,6 +20,7 @@ type disk struct {
 	items  map[string]store.Item
 	claims map[string]*process
 	marks  sync.Map
+	shared *sharedStore // if set, it stands in for all of the above
 }
 
 func newDisk() *disk { return &disk{items: map[string]store.Item{}, claims: map[string]*process{}} }
@@ -45,7 +46,12 @@ type mount struct {
 	p *process
 }
 
-func (m mount) journal() *journal.Journal { return journal.New(m, m) }
+func (m mount) journal() *journal.Journal {
+	if m.shared != nil {
+		return m.shared.journal(m.p)
+	}
+	return journal.New(m, m)
+}
 
 func (m mount) Path(name string) string { return name }
 

@@ -120,7 +120,7 @@ func (p *process) main(ctx context.Context) int {
 		entry.Server = server.Origin
 		runner.Follow(lifecycle.Target{Server: server, Entry: &entry, Record: record}, goal)
 	default:
-		if entry := must(runner.Journal.Get(ctx, folder, journal.Ref{Key: p.key, ID: p.id})); entry != nil {
+		if entry := must(p.machine.journal().Get(context.Background(), folder, journal.Ref{Key: p.key, ID: p.id})); entry != nil {
 			runner.Follow(lifecycle.Target{Server: server, Entry: entry}, goal)
 		}
 	}

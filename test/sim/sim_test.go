@@ -86,7 +86,7 @@ func landmarks() []string {
 
 // simulate runs one schedule. No other may run meanwhile, since the backoff
 // library takes its jitter from the global source.
-func simulate(t *testing.T, seed uint64) (w *world) {
+func simulate(t *testing.T, seed uint64, changes ...func(*world)) (w *world) {
 	defer func() {
 		if r := recover(); r != nil { // synctest found goroutines that can never go on
 			t.Fatalf("seed %d: %v", seed, r)
@@ -95,6 +95,9 @@ func simulate(t *testing.T, seed uint64) (w *world) {
 	jitter.Seed(int64(seed)) //nolint:staticcheck // there is no other way to reach that source
 	synctest.Test(t, func(*testing.T) {
 		w = newWorld(seed, newScenario(rand.New(rand.NewPCG(seed, 0))))
+		for _, change := range changes {
+			change(w)
+		}
 		var storm sync.WaitGroup
 		for _, c := range w.commands {
 			p := w.spawn(c)

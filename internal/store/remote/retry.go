@@ -3,7 +3,7 @@ package remote
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
+	"math/rand"
 	"strings"
 	"time"
 
@@ -48,7 +48,8 @@ func (s *Store) retry(ctx context.Context, attempt func() error) error {
 		if !isOutage || errors.Is(err, errOvertaken) {
 			return &Error{Address: s.backend.Address(), Err: err}
 		}
-		wait := max(outage.RetryAfter, pause+rand.N(pause/2))
+		// The jitter is from the source that the simulation seeds, so that its schedules replay.
+		wait := max(outage.RetryAfter, pause+time.Duration(rand.Int63n(int64(pause/2))))
 		if wait > time.Until(deadline) {
 			return &Error{Address: s.backend.Address(), Err: err}
 		}
