@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 
 	"mcptask/client"
+"mcptask/internal/lifecycle"
 )
 
 // answerFunc is [Options.Answer] as a lifecycle.Answerer.
 type answerFunc func(context.Context, client.InputRequest) (*client.Response, error)
 
-func (f answerFunc) Answer(ctx context.Context, _ string, question client.InputRequest, _ json.RawMessage) (*client.Response, error) {
+func (f answerFunc) For(json.RawMessage) lifecycle.AnswerFunc { return f.answer }
+
+func (f answerFunc) answer(ctx context.Context, _ string, question client.InputRequest) (*client.Response, error) {
 	if f == nil {
 		return nil, nil
 	}
@@ -21,7 +24,9 @@ func (f answerFunc) Answer(ctx context.Context, _ string, question client.InputR
 // use the key again for its next question.
 type givenResponses map[string]client.Response
 
-func (g givenResponses) Answer(_ context.Context, key string, _ client.InputRequest, _ json.RawMessage) (*client.Response, error) {
+func (g givenResponses) For(json.RawMessage) lifecycle.AnswerFunc { return g.answer }
+
+func (g givenResponses) answer(_ context.Context, key string, _ client.InputRequest) (*client.Response, error) {
 	response, given := g[key]
 	if !given {
 		return nil, nil

@@ -73,11 +73,6 @@ func (p *Policy) For(task json.RawMessage) func(ctx context.Context, key string,
 	}
 }
 
-// Answer is [Policy.For] for a single question.
-func (p *Policy) Answer(ctx context.Context, key string, request client.InputRequest, task json.RawMessage) (*client.Response, error) {
-	return p.For(task)(ctx, key, request)
-}
-
 func (p *Policy) answer(ctx context.Context, q *question) (*client.Response, error) {
 	for _, ask := range p.sources {
 		response, err := ask(ctx, q)

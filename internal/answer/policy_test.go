@@ -35,7 +35,7 @@ func mustNew(t *testing.T, o Options) *Policy {
 
 // outcome is "park", an action with its content, or an error.
 func outcome(ctx context.Context, p *Policy, request client.InputRequest) string {
-	response, err := p.Answer(ctx, "k1", request, []byte(`{"id":"t1","server":"demo","tool":"deploy"}`))
+	response, err := p.For([]byte(`{"id":"t1","server":"demo","tool":"deploy"}`))(ctx, "k1", request)
 	switch {
 	case err != nil:
 		return "error: " + err.Error()

@@ -128,20 +128,21 @@ func (w *work) consult(ctx context.Context) (map[string]client.Response, error) 
 	if q.decisions == nil {
 		q.decisions = map[string]decision{}
 	}
-	responses := map[string]client.Response{}
+	answer, responses := w.Answers.For(task), map[string]client.Response{}
+	var problems []error
 	for _, key := range slices.Sorted(maps.Keys(w.entry.InputRequests)) {
 		d, decided := q.decisions[key]
 		if !decided {
-			d.response, d.err = w.Answers.Answer(ctx, key, w.entry.InputRequests[key], task)
+			d.response, d.err = answer(ctx, key, w.entry.InputRequests[key])
 			q.decisions[key] = d
 		}
 		if d.err != nil {
-			err = errors.Join(err, fmt.Errorf("%s was not answered: %w", key, d.err))
+			problems = append(problems, fmt.Errorf("%s was not answered: %w", key, d.err))
 		} else if d.response != nil {
 			responses[key] = *d.response
 		}
 	}
-	return responses, err
+	return responses, errors.Join(problems...)
 }
 
 // deliver sends the responses that no other process has sent. A journal that

@@ -37,10 +37,15 @@ type Keeper interface {
 	Release(*journal.Entry)
 }
 
-// An Answerer decides what to tell a server that asks. It returns nil to park the work.
+// An Answerer decides what to tell a server that asks.
 type Answerer interface {
-	Answer(ctx context.Context, key string, question client.InputRequest, record json.RawMessage) (*client.Response, error)
+	// For returns the function that answers the open questions of one record.
+	// The function returns nil to park the work.
+	For(record json.RawMessage) AnswerFunc
 }
+
+// An AnswerFunc answers the question that is open under key.
+type AnswerFunc = func(ctx context.Context, key string, question client.InputRequest) (*client.Response, error)
 
 // An Observer hears of the work. Its methods are called one at a time, and may block.
 type Observer interface {
