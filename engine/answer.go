@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"mcptask/client"
-"mcptask/internal/lifecycle"
+	"mcptask/internal/lifecycle"
 )
 
 // answerFunc is [Options.Answer] as a lifecycle.Answerer.

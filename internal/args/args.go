@@ -135,13 +135,6 @@ func (s Set) Has(name string) bool {
 	return ok
 }
 
-// Only returns the values whose names keep approves.
-func (s Set) Only(keep func(name string) bool) Set {
-	values := maps.Clone(s.values)
-	maps.DeleteFunc(values, func(name string, _ value) bool { return !keep(name) })
-	return Set{values}
-}
-
 // Pick returns the values of the given names, in time that does not grow with the set.
 func (s Set) Pick(names []string) Set {
 	values := map[string]value{}
