@@ -30,9 +30,9 @@ Exit codes:
 		Version: programVersion(),
 		Flags:   c.globalFlags(),
 		Commands: []*cli.Command{
-			c.call(), c.get(), c.wait(), c.update(), c.cancel(), c.attach(), c.list(), c.jobs(), c.batch(), c.poll(),
+			c.call(), c.get(), c.wait(), c.update(), c.cancel(), c.attach(), c.list(), c.logs(), c.jobs(), c.batch(), c.poll(),
 			c.tools(), c.info(), c.request(), c.forget(), c.prune(), c.journal(),
-			c.servers(), c.auth(), c.completion(), c.man(), c.demo(), c.complete(), c.keeper(),
+			c.sessions(), c.servers(), c.auth(), c.completion(), c.man(), c.demo(), c.complete(), c.keeper(),
 		},
 		Writer:                    c.stdout,
 		ErrWriter:                 c.stderr,

@@ -149,9 +149,6 @@ func (c *command) listBatch(ctx context.Context, status string, remote bool) err
 	if err != nil {
 		return err
 	}
-	for _, row := range rows {
-		lifecycle.CheckSender(ctx, c.pool.Journal, row)
-	}
 	return c.printEntries(ctx, rows, status)
 }
 

@@ -49,7 +49,7 @@ func (o *submitOptions) submission(server *lifecycle.Server, tool string, argume
 
 func (c *command) call() *cli.Command {
 	var o submitOptions
-	var asTask, wait bool
+	var asTask, detach, wait bool
 	return &cli.Command{
 		Name:      "call",
 		Usage:     "run a tool to its result, or start it and leave",
@@ -60,17 +60,19 @@ func (c *command) call() *cli.Command {
 Examples:
   mcptask call -s demo build target=app --jq .data
   mcptask call -s demo build target=app --key "nightly-$(date +%F)"
-  mcptask call -s demo --as-task build target=app > task.json`,
+  mcptask call -s demo --as-task build target=app > task.json
+  mcptask call -s demo --detach echo text=hello --jq .id`,
 		Flags: append([]cli.Flag{
 			switchFlag(&asTask, "as-task", "print a handle as soon as there is one"),
-			switchFlag(&wait, "wait", "with --as-task, go on to wait"),
+			switchFlag(&detach, "detach", "have a keeper hold the call, of any tool, and print an id once it has left"),
+			switchFlag(&wait, "wait", "with --as-task or --detach, go on to wait"),
 			o.argsFlag(),
 		}, c.submitFlags(&o)...),
 		Action: c.do(func(ctx context.Context, words []string) error {
 			if asTask {
-				return c.submit(ctx, &o, words, client.JobsInferred, lifecycle.Goal{Wait: wait, Named: true})
+				return c.submit(ctx, &o, words, client.JobsInferred, lifecycle.Goal{Wait: wait, Named: true, Detach: detach})
 			}
-			return c.submit(ctx, &o, words, client.JobsKnown, lifecycle.Goal{Wait: true})
+			return c.submit(ctx, &o, words, client.JobsKnown, lifecycle.Goal{Wait: wait || !detach, Detach: detach})
 		}),
 	}
 }
@@ -114,6 +116,9 @@ func (c *command) submit(ctx context.Context, o *submitOptions, words []string, 
 	s.Jobs = jobs
 	if !goal.Wait && (c.save != "" || c.answers.Given()) {
 		c.warn("--save and answers are not kept for work that goes on after this command; give them to wait")
+	}
+	if goal.Detach {
+		return c.detach(ctx, s, goal)
 	}
 	return c.drive(ctx, &report{total: 1}, goal, func(runner *lifecycle.Runner) error {
 		if !runner.Submit(s, goal) {

@@ -93,7 +93,8 @@ func (c *command) do(act action) cli.ActionFunc {
 }
 
 func (c *command) poolOptions() (servers.Options, error) {
-	header, err := config.ParseHeaders(c.headers)
+	header, headerErr := config.ParseHeaders(c.headers)
+	session, sessionErr := c.sessionChoice()
 	o := servers.Options{
 		ConfigFile: c.config,
 		JournalURL: cmp.Or(c.journalURL, os.Getenv("MCPTASK_JOURNAL")),
@@ -114,6 +115,8 @@ func (c *command) poolOptions() (servers.Options, error) {
 			Version: programVersion(), RequestTimeout: c.requestTimeout, ResumeFor: c.outageLimit(true),
 			Meta: traceContext(), LogLevel: c.logLevel, Notify: c.notice,
 		},
+		Session:      session,
+		Note:         c.note,
 		Warn:         c.warn,
 		SaveDir:      c.save,
 		SaveProgress: c.showDownload,
@@ -121,5 +124,5 @@ func (c *command) poolOptions() (servers.Options, error) {
 	if c.era != "auto" {
 		o.Client.Era = client.Era(c.era)
 	}
-	return o, err
+	return o, cmp.Or(headerErr, sessionErr)
 }

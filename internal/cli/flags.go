@@ -21,6 +21,8 @@ type options struct {
 	headers, keys                texts
 	tls                          config.TLS
 	timeout, requestTimeout      time.Duration
+	session                      sessionName
+	idle                         time.Duration
 	retryFor, interval           time.Duration
 	jq, trace, logLevel, save    string
 	events, quiet, join          bool
@@ -35,7 +37,7 @@ type options struct {
 }
 
 func (o *options) globalFlags() []cli.Flag {
-	o.retryFor = unset
+	o.retryFor, o.idle = unset, unset
 	return []cli.Flag{
 		&cli.StringFlag{
 			Name: "server", Aliases: []string{"s"}, Destination: &o.server,
@@ -46,6 +48,8 @@ func (o *options) globalFlags() []cli.Flag {
 		valueFlag(&o.headers, "header", "send `HEADER`, as 'Name: value' or @FILE; repeatable", "H"),
 		choiceFlag(&o.era, "era", "the protocol's `ERA`", "auto", "modern", "legacy"),
 		fileFlag(&o.profile, "profile", "drive jobs by `PROFILE`, a built-in name or a file"),
+		valueFlag(&o.session, "session", "share one running server with the other commands in session `NAME` [$MCPTASK_SESSION]"),
+		durationFlag(&o.idle, "idle", "end the session after `DUR` with no command and no work (30m)"),
 		durationFlag(&o.timeout, "timeout", "stop after `DUR`, such as 90, 30m or 2h; the work goes on"),
 		durationFlag(&o.requestTimeout, "request-timeout", "allow `DUR` for a request that should answer promptly (30s)"),
 		durationFlag(&o.retryFor, "retry-for", "ride out an outage for `DUR` (5m in a wait, else 4s)"),

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -23,7 +26,8 @@ func (c *command) list() *cli.Command {
 		Usage:     "list the journal, or a server's tasks",
 		UsageText: "mcptask list",
 		Description: `List the work in the journal, newest first, as it was last seen and without
-results. With a server, list only its work.
+results. With a server, list only its work. Work whose stdio server or sender has
+died is unknown, and --status failed also lists error results.
 
 Examples:
   mcptask list --status input_required --jq .id
@@ -36,11 +40,7 @@ Examples:
 			if remote {
 				return c.listRemote(ctx, "", status)
 			}
-			entries, err := c.journalled(ctx)
-			if err != nil {
-				return err
-			}
-			return c.printEntries(ctx, entries, status)
+			return c.listJournal(ctx, status)
 		})),
 	}
 }
@@ -49,23 +49,36 @@ func statusFlag(to *string) cli.Flag {
 	return choiceFlag(to, "status", "list only work in this `STATUS`", "working", "input_required", "completed", "failed", "cancelled", "unknown")
 }
 
-// journalled returns the given server's entries, or all, newest first. A damaged
-// entry is only a warning, but a journal that cannot be read is an error.
-func (c *command) journalled(ctx context.Context) ([]*journal.Entry, error) {
-	var entries []*journal.Entry
+// eachEntry visits the given server's entries, or all. A damaged entry is only a
+// warning, but a journal that cannot be read is an error.
+func (c *command) eachEntry(ctx context.Context, visit func(*journal.Entry)) error {
 	for e, err := range c.pool.Journal.All(ctx, c.pool.GivenFolder()) {
-		if _, damaged := errors.AsType[*journal.FormatError](err); damaged {
+		_, damaged := errors.AsType[*journal.FormatError](err)
+		switch {
+		case damaged:
 			c.warn(err.Error())
-			continue
+		case err != nil:
+			return err
+		default:
+			visit(e)
 		}
-		if err != nil {
-			return nil, err
-		}
-		lifecycle.CheckSender(ctx, c.pool.Journal, e)
-		entries = append(entries, e)
 	}
-	slices.SortFunc(entries, func(a, b *journal.Entry) int { return b.Started.Compare(a.Started) })
-	return entries, nil
+	return nil
+}
+
+func (c *command) listJournal(ctx context.Context, status string) error {
+	// Nearly all of the heap is then lines that wait to be sorted, which are cheap to collect around.
+	defer debug.SetGCPercent(debug.SetGCPercent(25))
+	l, checker := c.newListing(status), c.pool.Checker()
+	err := c.eachEntry(ctx, func(e *journal.Entry) {
+		checker.Check(ctx, e)
+		l.add(e)
+	})
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(l.lines, func(a, b listLine) int { return cmp.Compare(b.started, a.started) })
+	return l.print(ctx)
 }
 
 func (c *command) listRemote(ctx context.Context, kind client.Kind, status string) error {
@@ -73,10 +86,11 @@ func (c *command) listRemote(ctx context.Context, kind client.Kind, status strin
 	if err != nil {
 		return err
 	}
-	journalled, err := c.journalled(ctx)
-	if err != nil {
+	var journalled []*journal.Entry
+	if err := c.eachEntry(ctx, func(e *journal.Entry) { journalled = append(journalled, e) }); err != nil {
 		c.warn(err.Error())
 	}
+	slices.SortFunc(journalled, func(a, b *journal.Entry) int { return b.Started.Compare(a.Started) })
 	var known []client.Handle
 	for _, e := range journalled {
 		known = append(known, e.Handle)
@@ -96,18 +110,57 @@ func (c *command) listRemote(ctx context.Context, kind client.Kind, status strin
 	return c.printEntries(ctx, entries, status)
 }
 
+// printEntries keeps the order.
 func (c *command) printEntries(ctx context.Context, entries []*journal.Entry, status string) error {
-	entries = slices.DeleteFunc(entries, func(e *journal.Entry) bool { return status != "" && string(e.Status) != status })
-	return printAll(ctx, c, entries, func(e *journal.Entry) any { return lifecycle.NewRecord(e).JSON() },
-		[]string{"ID", "STATUS", "TOOL", "KEY", "SERVER", "STARTED"},
-		func(e *journal.Entry) []string {
-			started, status := e.CreatedAt, string(e.Status)
-			if !e.Started.IsZero() {
-				started = e.Started.Local().Format(time.DateTime)
-			}
-			if e.Status == client.Completed && !e.OK() {
-				status += " (error)"
-			}
-			return []string{cmp.Or(e.ID, "-"), status, e.Tool, e.Key, e.Server.Display, started}
-		})
+	l, checker := c.newListing(status), c.pool.Checker()
+	for _, e := range entries {
+		checker.Check(ctx, e)
+		l.add(e)
+	}
+	return l.print(ctx)
+}
+
+// A listing keeps of each entry only what will be printed, since there may be very many.
+type listing struct {
+	*command
+	status  string
+	asTable bool
+	lines   []listLine
+}
+
+type listLine struct {
+	started int64
+	record  json.RawMessage
+	cells   []string // in place of the record, for a table
+}
+
+func (c *command) newListing(status string) *listing {
+	return &listing{command: c, status: status, asTable: c.jq == "" && isTerminal(c.stdout)}
+}
+
+func (l *listing) add(e *journal.Entry) {
+	isErrorResult := e.Status == client.Completed && !e.OK()
+	if l.status != "" && l.status != string(e.Status) && (l.status != string(client.Failed) || !isErrorResult) {
+		return
+	}
+	line := listLine{started: e.Started.UnixNano()}
+	if l.asTable {
+		started, status := e.CreatedAt, string(e.Status)
+		if !e.Started.IsZero() {
+			started = e.Started.Local().Format(time.DateTime)
+		}
+		if isErrorResult {
+			status += " (error)"
+		}
+		line.cells = []string{cmp.Or(e.ID, "-"), status, e.Tool, e.Key, e.Server.Display, started}
+	} else {
+		record, _ := lifecycle.NewRecord(e).JSON().MarshalJSON() // Its raw parts were all read as JSON.
+		line.record = bytes.Clone(record)                        // That drops the buffer's spare room.
+	}
+	l.lines = append(l.lines, line)
+}
+
+func (l *listing) print(ctx context.Context) error {
+	return printAll(ctx, l.command, l.lines, func(line listLine) any { return line.record },
+		[]string{"ID", "STATUS", "TOOL", "KEY", "SERVER", "STARTED"}, func(line listLine) []string { return line.cells })
 }

@@ -20,15 +20,18 @@ type report struct {
 	total int
 	rows  *rowPrinter // set in a batch, where every row gets a record
 
-	explained atomic.Int64
-	latest    atomic.Pointer[string] // the status of the only piece of work
+	warnedOfReplay bool
+	explained      atomic.Int64
+	latest         atomic.Pointer[string] // the status of the only piece of work
 }
 
 func (r *report) Warn(message string) { r.warn(message) }
 
-func (r *report) Note(progress string) {
-	if !r.quiet {
-		r.say(progress)
+func (r *report) Note(progress string) { r.note(progress) }
+
+func (c *command) note(progress string) {
+	if !c.quiet {
+		c.say(progress)
 	}
 }
 
@@ -50,6 +53,7 @@ func (r *report) Changed(record *lifecycle.Record, newStatus bool) {
 }
 
 func (r *report) Ended(record *lifecycle.Record) error {
+	r.warnOfReplay(record)
 	if r.rows != nil || record.Exists && !record.Left {
 		if err := r.printLast(record); err != nil {
 			return err

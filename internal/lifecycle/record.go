@@ -44,10 +44,10 @@ func NewRecord(e *journal.Entry) *Record {
 	return r
 }
 
-// CheckSender gives an entry that was read in the phase Sending its true status:
+// CheckSender gives an entry that was read with its call on the way its true status:
 // working while its sender lives, and else unknown.
 func CheckSender(ctx context.Context, j *journal.Journal, e *journal.Entry) {
-	if e.Phase != phase.Sending {
+	if e.Phase != phase.Sending && !neverRan(e) {
 		return
 	}
 	if alive, _ := j.IsClaimed(ctx, e); !alive {
