@@ -28,29 +28,12 @@ func WriteCache(path string, content []byte) error {
 }
 
 func replace(path string, parts [][]byte, flush func(*os.File) error) error {
-	dir := filepath.Dir(path)
-	if err := makeDir(dir); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(dir, TempPrefix)
+	draft, err := newDraft(path, parts, flush)
 	if err != nil {
 		return err
 	}
-	for _, part := range parts {
-		if err == nil {
-			_, err = f.Write(part)
-		}
-	}
-	if err == nil {
-		err = flush(f)
-	}
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		os.Remove(f.Name())
-	}
-	return err
+	defer draft.Discard()
+	return draft.Replace()
 }
 
 // makeDir is [os.MkdirAll] with each new folder's name synced in its parent.

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -72,11 +73,33 @@ func (s *Store) Put(ctx context.Context, name string, item store.Item, old store
 	if len(item.Body) > 0 {
 		parts = append(parts, item.Body, newline)
 	}
-	err := s.changeIf(ctx, name, old, func() error { return safefile.Write(s.Path(name), parts...) })
-	if err != nil {
+	if err := s.checkPresent(); err != nil {
 		return store.Absent, err
 	}
-	return versionOf(item.Head), nil
+	draft, err := safefile.NewDraft(s.Path(name), parts...)
+	if err != nil {
+		return store.Absent, classify(err)
+	}
+	defer draft.Discard()
+	s.noteSeen()
+	if err := s.publish(ctx, name, old, draft); err != nil {
+		return store.Absent, err
+	}
+	return versionOf(item.Head), classify(draft.SyncName())
+}
+
+// publish needs no lock for a new item, where the system can refuse a name that is taken.
+func (s *Store) publish(ctx context.Context, name string, old store.Version, draft *safefile.Draft) error {
+	if old == store.Absent {
+		err := draft.Create()
+		if errors.Is(err, fs.ErrExist) {
+			return store.ErrConflict
+		}
+		if !errors.Is(err, errors.ErrUnsupported) {
+			return classify(err)
+		}
+	}
+	return s.changeIf(ctx, name, old, draft.Lock, draft.Replace)
 }
 
 // Delete implements [store.Store].
@@ -84,24 +107,25 @@ func (s *Store) Delete(ctx context.Context, name string, old store.Version) erro
 	if old == store.Absent {
 		return store.ErrConflict
 	}
-	return s.changeIf(ctx, name, old, func() error { return os.Remove(s.Path(name)) })
-}
-
-// changeIf makes the change under the item's lock, if the item has the old version.
-func (s *Store) changeIf(ctx context.Context, name string, old store.Version, change func() error) error {
 	if err := s.checkPresent(); err != nil {
 		return err
 	}
+	return s.changeIf(ctx, name, old, safefile.Lock, func() error { return os.Remove(s.Path(name)) })
+}
+
+type locker func(ctx context.Context, path string) (unlock func(), err error)
+
+// changeIf makes the change under the item's lock, if the item has the old version.
+func (s *Store) changeIf(ctx context.Context, name string, old store.Version, lock locker, change func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
-	unlock, err := safefile.Lock(ctx, s.Path(name)+lockExtension)
+	unlock, err := lock(ctx, s.Path(name)+lockExtension)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return passingError{fmt.Errorf("another process keeps %s locked", s.Path(name))}
 	} else if err != nil {
 		return classify(err)
 	}
 	defer unlock()
-	s.noteSeen()
 
 	_, version, err := s.Head(ctx, name)
 	switch {

@@ -1,0 +1,79 @@
+package safefile
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+)
+
+// A Draft is a file's next content, written under a temporary name. It lets a
+// caller wait for the disk before it takes a lock, and not while it holds one.
+type Draft struct {
+	path      string
+	temporary string // empty once the draft has the file's name
+}
+
+// NewDraft writes parts durably beside path. The caller must discard the draft.
+func NewDraft(path string, parts ...[]byte) (*Draft, error) {
+	return newDraft(path, parts, (*os.File).Sync)
+}
+
+func newDraft(path string, parts [][]byte, flush func(*os.File) error) (*Draft, error) {
+	dir := filepath.Dir(path)
+	if err := makeDir(dir); err != nil {
+		return nil, err
+	}
+	f, err := os.CreateTemp(dir, TempPrefix)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range parts {
+		if err == nil {
+			_, err = f.Write(part)
+		}
+	}
+	if err == nil {
+		err = flush(f)
+	}
+	d := &Draft{path: path, temporary: f.Name()}
+	if err = errors.Join(err, f.Close()); err != nil {
+		d.Discard()
+		return nil, err
+	}
+	return d, nil
+}
+
+// Replace gives the draft the file's name, whether or not a file has it.
+func (d *Draft) Replace() error { return d.rename(os.Rename) }
+
+// Create gives the draft the file's name unless a file has it, which is
+// [fs.ErrExist]. Where that cannot be one step, it is [errors.ErrUnsupported].
+func (d *Draft) Create() error { return d.rename(renameIfAbsent) }
+
+func (d *Draft) rename(rename func(from, to string) error) error {
+	if err := rename(d.temporary, d.path); err != nil {
+		return err
+	}
+	d.temporary = ""
+	return nil
+}
+
+// SyncName makes the name that the draft was given survive a power cut.
+func (d *Draft) SyncName() error { return syncDir(filepath.Dir(d.path)) }
+
+// Lock is [Lock], but where it can, it makes the lock a second name of the draft.
+// Making and deleting a file for each lock costs a disk more than the write itself.
+func (d *Draft) Lock(ctx context.Context, path string) (unlock func(), err error) {
+	if unlock := lockByLink(d.temporary, path); unlock != nil {
+		return unlock, nil
+	}
+	return Lock(ctx, path)
+}
+
+// Discard removes a draft that did not get the file's name.
+func (d *Draft) Discard() {
+	if d.temporary != "" {
+		os.Remove(d.temporary)
+	}
+}

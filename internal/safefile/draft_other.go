@@ -1,0 +1,9 @@
+//go:build !linux
+
+package safefile
+
+import "errors"
+
+func renameIfAbsent(string, string) error { return errors.ErrUnsupported }
+
+func lockByLink(string, string) (unlock func()) { return nil }
