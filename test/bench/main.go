@@ -48,7 +48,7 @@ func run(wanted []string) (missed bool) {
 		measure func()
 	}{
 		{"call", b.call}, {"sdk", b.sdk}, {"push", b.push}, {"batch", b.batch},
-		{"big", b.big}, {"large", b.large}, {"save", b.save},
+		{"big", b.big}, {"large", b.large}, {"save", b.save}, {"questions", b.questions},
 		{"wait", b.wait}, {"journal", b.journal}, {"shared", b.shared},
 	} {
 		if len(wanted) == 0 || slices.Contains(wanted, part.name) {
