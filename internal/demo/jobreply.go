@@ -1,5 +1,9 @@
 package demo
 
+import "net/http"
+
+// This file answers in the shapes of Sume's own server (sumelabs/cli at 3ef41cb).
+
 // jobWords are a job's status in the two vocabularies that Sume's replies use.
 type jobWords struct{ queue, own string }
 
@@ -45,9 +49,9 @@ func jobStatus(t *task, s state) object {
 
 func jobResult(t *task, s state) *toolResult {
 	if !succeeded(s) {
-		return jobError("result_not_ready", "no result: the job is "+wordsFor(s).own)
+		return jobError("job_not_completed", "no result: the job is "+wordsFor(s).own, http.StatusConflict)
 	}
-	data := object{"data": object{"job_id": t.id, "status": wordsFor(s).queue, "result": s.result.StructuredContent}}
+	data := withAgentNote(object{"data": object{"job_id": t.id, "status": wordsFor(s).queue, "result": s.result.StructuredContent}})
 	media := s.result.Content[1:]
 	if len(media) == 0 {
 		return jsonText(data)
@@ -58,8 +62,18 @@ func jobResult(t *task, s state) *toolResult {
 	return reply
 }
 
-func jobReply(data object) *toolResult { return jsonText(object{"data": data}) }
+func jobReply(data object) *toolResult { return jsonText(withAgentNote(object{"data": data})) }
 
-func jobError(code, message string) *toolResult {
-	return jsonText(object{"error": object{"code": code, "message": message, "retryable": false}}).asError()
+func withAgentNote(reply object) object {
+	reply["agent"] = object{"safe": true, "next_steps": []string{"Call jobs_wait until terminal is true, and then jobs_result."}}
+	return reply
+}
+
+// jobError has the HTTP status of the API behind the tool, or none for a status of 0.
+func jobError(code, message string, status int) *toolResult {
+	fields := object{"code": code, "message": message}
+	if status != 0 {
+		fields["status"] = status
+	}
+	return jsonText(withAgentNote(object{"error": fields})).asError()
 }

@@ -1,7 +1,9 @@
 package demo
 
 import (
+	"cmp"
 	"context"
+	"net/http"
 	"slices"
 	"time"
 )
@@ -9,6 +11,8 @@ import (
 const (
 	waitSlice = time.Second // the longest that jobs_wait holds
 	priceUSD  = 0.25        // what every job pretends to cost
+
+	defaultLimit, maxLimit = 20, 100 // of jobs_list, which has no cursor
 )
 
 var (
@@ -23,11 +27,11 @@ var jobTools = []tool{
 	{name: "jobs_result", description: "Read a completed job's result.", types: jobIDType, required: jobIDName},
 	{name: "jobs_get", description: "Read a job.", types: jobIDType, required: jobIDName},
 	{name: "jobs_events", description: "Read a job's history.", types: jobIDType, required: jobIDName},
-	{name: "jobs_list", description: "List jobs.", types: map[string]string{"cursor": "string"}},
+	{name: "jobs_list", description: "List the newest jobs.", types: map[string]string{"limit": "integer"}},
 	{
 		name: "jobs_cancel", description: "Cancel a job.",
 		types:    map[string]string{"job_id": "string", "idempotency_key": "string"},
-		required: []string{"job_id", "idempotency_key"},
+		required: jobIDName,
 	},
 }
 
@@ -46,6 +50,9 @@ func (s *Server) handleJobs(ctx context.Context, req *request) (any, *rpcError) 
 		for _, t := range jobTools {
 			entry := t.describe(nil)
 			entry["annotations"] = object{"readOnlyHint": t.name != "jobs_cancel"}
+			if limit, ok := entry["inputSchema"].(object)["properties"].(object)["limit"].(object); ok {
+				limit["default"], limit["maximum"] = defaultLimit, maxLimit
+			}
 			tools = append(tools, entry)
 		}
 		return object{"tools": tools}, nil
@@ -54,7 +61,7 @@ func (s *Server) handleJobs(ctx context.Context, req *request) (any, *rpcError) 
 		case name == echo.name:
 			return text(req.Params.Arguments.Text), nil
 		case name == "jobs_list":
-			return s.listJobs(req.Params.Arguments.Cursor), nil
+			return s.listJobs(req.Params.Arguments.Limit), nil
 		case slices.ContainsFunc(jobTools, func(t tool) bool { return t.name == name }):
 			return s.followJob(ctx, req), nil
 		}
@@ -70,21 +77,22 @@ func (s *Server) createJob(ctx context.Context, req *request) (any, *rpcError) {
 	case err != nil:
 		return nil, err
 	case args.DryRun:
-		return jsonText(object{
-			"would_submit": false,
-			"preview":      object{"tool": req.Params.Name, "estimated_cost_usd": priceUSD},
-		}), nil
+		return jsonText(withAgentNote(object{
+			"tool": req.Params.Name, "would_submit": false,
+			"preview": object{"data": object{"admission": object{"would_accept": true}, "usage": object{"billable_amount_usd_micros": priceUSD * 1e6}}},
+		})), nil
 	case args.MaxSpendUSD != nil && *args.MaxSpendUSD < priceUSD:
-		return jobError("spend_cap_exceeded", "the job costs more than max_spend_usd"), nil
+		return jobError("max_spend_exceeded", "the job costs more than max_spend_usd", 0), nil
 	}
 	t := s.tasks.start("job_", args.IdempotencyKey, plan)
 	// A job cannot ask, so the call that creates it does.
 	now := s.await(ctx, req, t, nil, func(now state) bool { return now.status != inputRequired })
 	if now.refused() || now.status == inputRequired {
-		return jobError("not_approved", "not approved"), nil
+		return jobError("not_approved", "not approved", http.StatusUnprocessableEntity), nil
 	}
 	return jobReply(object{
-		"request_id":              t.id,
+		"status_url":              "[redacted]",
+		"terminal":                false,
 		"job":                     object{"id": t.id, "status": "queued"},
 		"next_poll_after_seconds": pollInterval.Seconds(),
 	}), nil
@@ -95,7 +103,7 @@ func (s *Server) followJob(ctx context.Context, req *request) *toolResult {
 	args := req.Params.Arguments
 	t, ok := s.tasks.byID.get(args.JobID)
 	if !ok {
-		return jobError("not_found", "job not found: "+args.JobID)
+		return jobError("job_not_found", "job not found: "+args.JobID, http.StatusNotFound)
 	}
 	switch req.Params.Name {
 	case "jobs_wait":
@@ -103,10 +111,10 @@ func (s *Server) followJob(ctx context.Context, req *request) *toolResult {
 		defer cancel()
 		now := s.await(ctx, req, t, nil, state.ended)
 		status := jobStatus(t, now)
-		return jsonText(object{
+		return jsonText(withAgentNote(object{
 			"job_id": t.id, "status": status["status"], "terminal": now.ended(), "timed_out": !now.ended(),
 			"value": object{"data": status},
-		})
+		}))
 	case "jobs_result":
 		return jobResult(t, t.state())
 	case "jobs_events":
@@ -116,26 +124,24 @@ func (s *Server) followJob(ctx context.Context, req *request) *toolResult {
 		}
 		return jobReply(object{"job_id": t.id, "events": events})
 	case "jobs_cancel":
-		if args.IdempotencyKey == "" {
-			return jobError("invalid_request", "jobs_cancel needs an idempotency_key")
-		}
 		t.cancel()
 	}
 	return jobReply(jobStatus(t, t.state()))
 }
 
-func (s *Server) listJobs(cursor string) *toolResult {
-	page, next, err := s.tasks.page(cursor)
-	if err != nil {
-		return jobError("invalid_request", err.Message)
+func (s *Server) listJobs(limit int) *toolResult {
+	jobs := []object{}
+	for _, t := range s.tasks.newest(min(max(cmp.Or(limit, defaultLimit), 1), maxLimit)) {
+		jobs = append(jobs, job(t, t.state()))
 	}
-	jobs := make([]object, len(page))
-	for i, t := range page {
-		jobs[i] = job(t, t.state())
-	}
-	data := object{"jobs": jobs, "next_cursor": nil}
-	if next != "" {
-		data["next_cursor"] = next
-	}
-	return jobReply(data)
+	return jobReply(object{"jobs": jobs})
+}
+
+// newest returns up to n tasks, newest first.
+func (s *store) newest(n int) []*task {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	tasks := slices.Clone(s.all[max(len(s.all)-n, 0):])
+	slices.Reverse(tasks)
+	return tasks
 }

@@ -20,7 +20,7 @@ type arguments struct {
 	Scene   int64   `json:"scene"`
 
 	JobID          string   `json:"job_id"`
-	Cursor         string   `json:"cursor"`
+	Limit          int      `json:"limit"`
 	IdempotencyKey string   `json:"idempotency_key"`
 	MaxSpendUSD    *float64 `json:"max_spend_usd"`
 	DryRun         bool     `json:"dry_run"`

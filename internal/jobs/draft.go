@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -150,14 +149,10 @@ func (j *Job) Draft() Draft {
 	return Draft{Profile: &p}
 }
 
-// Inference says in a line what inference has bound for the job, or "" if it has a profile.
+// Inference says how inference has chosen to poll the job, or "" if it has a profile.
 func (j *Job) Inference() string {
 	if !j.kind.isInferred() {
 		return ""
 	}
-	line := fmt.Sprintf("polling job %s with %s", j.id, j.kind.poller())
-	for _, tool := range slices.Sorted(maps.Keys(j.States)) {
-		line += ", its status at " + j.States[tool]
-	}
-	return line
+	return "it polls with " + j.kind.poller().String()
 }

@@ -25,7 +25,7 @@ func TestRoles(t *testing.T) {
 	for want, specs := range map[tools.Role]string{
 		tools.Status:  "get_job_status() export_status() pollTask() research_check()",
 		tools.Wait:    "wait_for_job() run_wait()",
-		tools.Get:     "GetRun() query_video_generation(task_id*) describe_deploy()",
+		tools.Get:     "GetRun() query_video_generation(task_id*) describe_deploy() process_get_execution()",
 		tools.Result:  "result() build_result()",
 		tools.Events:  "get_run_logs() jobs_events()",
 		tools.Cancel:  "cancel_query() abort-run()",

@@ -107,7 +107,8 @@ func (d *dialect) sentence(state string) string {
 			"Job ID is running", "Job ID is running: 40 done, 0 failed", "Job ID is running: 40 done, 2 failed", "Done: 3, remaining: 7", "Finished uploading, now transcoding",
 			"DONE_UPLOADING", "Job ID has finished step 2", "Job ID: upload completed", "Job OTHER has completed.", "Job OTHER failed", "Job ID is waiting until job OTHER has finished",
 			"Job ID: 3 completed, 1 failed, 6 queued", "Completed 3/10", "Job ID failed once and is retrying", "Upload finished. Transcoding.", "Job ID will be done soon",
-			"Step 1 of job ID failed, continuing", "Request completed", "Job ID completed: 40", "Failed: 0, done: 3", "Job ID done: 3, failed: 0", "Cancelled 2 of 9 items",
+			"Step 1 of job ID failed, continuing", "Request completed", "Job ID is still being generated. Request ID: 5", "Job ID is being processed", "Job ID is almost done", "Job ID is to be completed",
+			"Job ID is not yet finished", "Once job ID has completed, fetch it", "Job ID was generated", "Job ID is being cancelled", "Has job ID finished?", "Job ID completed: 40", "Failed: 0, done: 3", "Job ID done: 3, failed: 0", "Cancelled 2 of 9 items",
 		},
 		"completed": {"Job ID has completed.", "Job ID finished successfully in 12s", "Job ID is done", "Job ID completed with 0 errors", "Job ID succeeded, unlike job OTHER, which failed"},
 		"failed": {

@@ -56,7 +56,7 @@ func (w *work) resume(ctx context.Context) error {
 		return w.resumeUnanswered(ctx)
 	case phase.Ended:
 		if s != nil && s.RetryFailed && !e.OK() {
-			return w.prepareReplacement(ctx, e.Intent.Attempt+1)
+			return w.prepareReplacement(ctx, w.nextAttempt())
 		}
 		return w.loadResult()
 	case phase.Unreadable:
@@ -89,6 +89,9 @@ func (w *work) resumeUnanswered(ctx context.Context) error {
 		if err := w.Journal.Put(w.storeCtx, e); errors.Is(err, store.ErrConflict) {
 			return errOvertaken
 		}
+	}
+	if found, err := w.findJobInReply(ctx); found || err != nil {
+		return err
 	}
 	switch {
 	case s == nil, w.prepareRepeat(ctx):

@@ -91,7 +91,10 @@ func (s *Saver) saveLink(ctx context.Context, dir folder, a Artifact) ([]string,
 }
 
 func (s *Saver) read(ctx context.Context, uri string) ([]resource, error) {
-	if s.ReadResource == nil || uri == "" {
+	if !strings.Contains(uri, ":") {
+		return nil, errors.New("the server gave no link to this file")
+	}
+	if s.ReadResource == nil {
 		return nil, errors.New("there is no way to fetch this link")
 	}
 	raw, err := s.ReadResource(ctx, uri)

@@ -58,7 +58,7 @@ func TestIDDeniedForAMomentIsStillFollowed(t *testing.T) {
 		id := m.submit("work")
 		denial := mcptest.First(1, func(r *request) {
 			if r.Tool() != "" {
-				r.Respond(mcptest.JobError("not_found", "Job not found", false), nil)
+				r.Respond(mcptest.JobError("not_found", "Job not found", 404), nil)
 			} else {
 				mcptest.Refuse(-32602, "Task not found")(r)
 			}

@@ -39,7 +39,7 @@ func TestJobsLostSliceIsCalledAgain(t *testing.T) {
 		"dropped":           mcptest.AfterActing(mcptest.Drop),
 		"a gateway timeout": mcptest.Status(504, proxyPage),
 		"a request timeout": mcptest.Refuse(-32001, "Request timed out"),
-		"a retryable error": mcptest.Reply(mcptest.JobError("rate_limited", "Slow down", true)),
+		"a retryable error": mcptest.Reply(mcptest.JobError("rate_limited", "Slow down", 429)),
 	}, func(t *testing.T, fault handler) {
 		s, m := setup(t, jobs)
 		s.On("jobs_wait", mcptest.First(2, fault))
@@ -52,7 +52,7 @@ func TestJobsLostSliceIsCalledAgain(t *testing.T) {
 func TestJobsRefusedCreateIsNoJob(t *testing.T) {
 	t.Parallel()
 	s, m := setup(t, jobs)
-	s.On("paid", mcptest.Reply(mcptest.JobError("insufficient_credits", "Top up first", false)))
+	s.On("paid", mcptest.Reply(mcptest.JobError("insufficient_credits", "Top up first", 402)))
 	m.run("jobs", "run", "paid").ends(exitFailed).mentions("Top up first")
 	wantRequests(t, s, "tools/call", 1)
 }

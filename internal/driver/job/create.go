@@ -130,7 +130,7 @@ func (v *Service) Start(ctx context.Context, s *session.Session, call driver.Too
 	d := v.newDriver(job.ID())
 	d.job, d.saved.Job, d.lastMessage = job, job.Save(), look.Word
 	if line := job.Inference(); line != "" {
-		v.tell(s, "inferred "+call.Tool, "no profile covers "+call.Tool+", so "+line+"; mcptask jobs profile shows the rest")
+		v.tell(s, "inferred "+call.Tool, "inferred a profile for "+call.Tool+": "+line)
 	}
 	return d, stateOf(look), nil
 }

@@ -55,7 +55,7 @@ func (p Poller) consider(call Call, things []string) (Choice, bool) {
 		m, specific = byID, false // Every tool that takes "id" fits alike.
 	}
 	lacksArgument := slices.ContainsFunc(p.otherRequired(), func(other tools.Param) bool { return call.source(other) == "" })
-	if m == noMatch || lacksArgument || !named && !specific && (p.foreign || p.readsAnotherThing(call.Tool, id.value, things)) {
+	if m == noMatch || lacksArgument || !named && p.readsParent(call.Tool, things) || !named && !specific && (p.foreign || p.readsAnotherThing(call.Tool, id.value, things)) {
 		return Choice{}, false
 	}
 	score := p.score() + 3*map[bool]int{false: 2, true: 3}[specific]
@@ -92,7 +92,14 @@ func (p Poller) readsAnotherThing(create *tools.Tool, id string, things []string
 		return false
 	}
 	_, isSource := create.Param(made + "id") // The tool trigger_job(job_id) makes a run of that job.
-	return words.HasForm(create.Nouns(), p.subject()) || words.IsNumber(id) && !isSource
+	return words.IsNumber(id) && !isSource
+}
+
+// readsParent reports whether the poller reads the whole of which the create tool
+// starts a part, as get_pipeline does for retry_pipeline_job.
+func (p Poller) readsParent(create *tools.Tool, things []string) bool {
+	n := len(create.Words)
+	return n > 2 && create.Words[n-2] == p.subject() && words.HasForm(things, create.Words[n-1])
 }
 
 // takesJobName tells submit_job(job_name) from trigger_build(job_name), where the

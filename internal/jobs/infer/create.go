@@ -77,7 +77,9 @@ func (c Call) hasHandle(ofJob bool) bool {
 	return slices.ContainsFunc(candidates(c.Reply, nil), func(v candidate) bool {
 		label, last := v.label, words.Last(v.label)
 		if v.inProse {
-			return len(c.Reply.Text) < 1000 && (!ofJob && looksLikeID(v.value) || words.Jobs.HasAny(label) && label[0] != "request" && c.startsWork())
+			ofTool := words.HasForm(c.Tool.Words, last)
+			namesJob := words.Jobs.HasAny(label) && label[0] != "request" && (ofTool || c.startsWork())
+			return len(c.Reply.Text) < 1000 && (namesJob || !ofJob && (looksLikeID(v.value) || ofTool || words.Jobs.HasAny(label)))
 		}
 		handle := (words.IDs + " token handle ticket arn ref reference ").Has(last)
 		return handle && (!ofJob || (words.Jobs.HasAny(label) || words.Jobs.Has(v.parent)) && !slices.Equal(label, []string{"request", "id"})) ||

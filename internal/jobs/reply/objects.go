@@ -116,6 +116,7 @@ func (o Object) open(key string, job Job) (Object, bool) {
 		return Object{}, false
 	case (inner.HasID || key == job.ID) && !(o.HasID && PayloadKeys.Has(inner.Key) && o.hasOwnStatus()):
 		inner.HasID, inner.Payload = true, false
+	case inner.Key == "result" && words.States.Has(o.Key): // It is part of the status, and no output.
 	case PayloadKeys.Has(inner.Key):
 		inner.Payload = true
 	case envelopeKeys.Has(inner.Key), job.IsCalled(inner.Key), len(o.Members) == 1:

@@ -47,7 +47,11 @@ func Fields(objects []reply.Object, job reply.Job) []Field {
 }
 
 func readField(o reply.Object, key string, job reply.Job) (Field, bool) {
-	rank, ok := rankKey(key, job)
+	name := key
+	if key == "name" && (words.States.Has(o.Key) || o.Key == "result" && !o.Payload) { // The status is an object with a name.
+		name = o.Key
+	}
+	rank, ok := rankKey(name, job)
 	if !ok {
 		return Field{}, false
 	}

@@ -11,7 +11,9 @@ import (
 const (
 	// subjects and linkingWords may stand in a sentence without adding to its status.
 	subjects     words.Set = " job task run operation execution generation prediction build deploy deployment batch process "
-	linkingWords words.Set = " the your this it has have is was been being now still currently successfully for "
+	linkingWords words.Set = " the your this it has have is was been now successfully for "
+	// ongoingWords make any status that follows them unfinished, as in "is being generated".
+	ongoingWords words.Set = " being still currently getting "
 	// partNouns name a part of a job, or something beside it.
 	partNouns = otherScopes + " stage phase part attempt item test lookup poll request "
 	// causeWords lead from a failure to its cause.
@@ -39,7 +41,7 @@ func Sentence(text string, job reply.Job) string {
 	}
 	line, named := replaceID(line, job.ID)
 	line = harmless().ReplaceAllString(quotation().ReplaceAllString(line, " "), " ")
-	if lookupFailed().MatchString(line) {
+	if lookupFailed().MatchString(line) || strings.HasSuffix(strings.TrimSpace(line), "?") {
 		return ""
 	}
 	if word := wholeStatus(line, job, named); word != "" {
@@ -81,6 +83,9 @@ func wholeStatus(line string, job reply.Job, named bool) string {
 	if len(said) == 0 {
 		return ""
 	}
+	if ongoingWords.Has(said[0]) && hasSubject {
+		return "working"
+	}
 	if len(said) == 2 && said[1] == "failed" && named && !hasSubject && Of(said[0]) == Unknown && !words.HasDigit(said[0]) && !partNouns.Has(said[0]) {
 		said, hasSubject = said[1:], true // The server has its own noun, as in "Clip failed for job 7".
 	}
@@ -95,7 +100,7 @@ func wholeStatus(line string, job reply.Job, named bool) string {
 		remark, rest = "", remark
 		fallthrough
 	case m == Succeeded:
-		if len(said) == 1 && isWholeSuccess(word, hasSubject, remark, rest) {
+		if len(said) == 1 && !stageWords.Has(word) && isWholeSuccess(word, hasSubject, remark, rest) {
 			return word
 		}
 	case m.IsBad() && m != Error && !againWords.HasAny(words.Split(rest)):

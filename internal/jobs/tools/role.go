@@ -98,6 +98,8 @@ func (t *Tool) namesARead() bool {
 		return readOnly && StatusWords.Has(words.Last(rest))
 	case changeVerbs.HasAny(rest):
 		return false
+	case len(rest) > 1 && (rest[0] == "get" || rest[0] == "describe"): // The first word is a noun, as in process_get_execution.
+		return true
 	case words.Results.Has(words.Last(rest)):
 		return readOnly || !words.Set(" export import upload download report process sync convert ").Has(verb)
 	}
