@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcptask/internal/store"
 )
@@ -69,23 +70,54 @@ func (j *Journal) listFolders(ctx context.Context) ([]string, error) {
 // empty, of all. An entry that cannot be read yields its error.
 func (j *Journal) All(ctx context.Context, folder string) iter.Seq2[*Entry, error] {
 	return func(yield func(*Entry, error) bool) {
+		atOnce := 1
+		if j.IsShared() {
+			atOnce = requestsAtOnce
+		}
+		var names []string
 		for name, err := range j.store.List(ctx, folder) {
 			if ctx.Err() != nil {
 				yield(nil, context.Cause(ctx))
 				return
 			}
-			var h *header
-			if err != nil {
-				err = readFault(err)
-			} else if strings.HasSuffix(name, extension) {
-				h, _, err = j.read(ctx, name, false)
-			}
-			if err != nil && !yield(nil, err) {
+			if err != nil && !yield(nil, readFault(err)) {
 				return
 			}
-			if h != nil && h.See == "" && !yield(&h.Entry, nil) {
+			if err == nil && strings.HasSuffix(name, extension) {
+				names = append(names, name)
+			}
+			if len(names) < atOnce {
+				continue
+			}
+			if !j.yieldEntries(ctx, names, yield) {
 				return
 			}
+			names = names[:0]
+		}
+		j.yieldEntries(ctx, names, yield)
+	}
+}
+
+// yieldEntries reads the items at once, and reports whether yield wants more.
+func (j *Journal) yieldEntries(ctx context.Context, names []string, yield func(*Entry, error) bool) bool {
+	headers, errs := make([]*header, len(names)), make([]error, len(names))
+	var reading sync.WaitGroup
+	for i, name := range names {
+		read := func() { headers[i], _, errs[i] = j.read(ctx, name, false) }
+		if i == len(names)-1 {
+			read()
+		} else {
+			reading.Go(read)
 		}
 	}
+	reading.Wait()
+	for i, h := range headers {
+		if errs[i] != nil && !yield(nil, errs[i]) {
+			return false
+		}
+		if h != nil && h.See == "" && !yield(&h.Entry, nil) {
+			return false
+		}
+	}
+	return true
 }

@@ -50,9 +50,7 @@ func (p *Pool) Locate(ctx context.Context, records []*lifecycle.Record, kind cli
 		}
 	}
 
-	if !p.Journal.IsShared() {
-		p.trusted = onlyOrigin(targets)
-	}
+	p.trusted = onlyOrigin(targets)
 	for i := range targets {
 		t := &targets[i]
 		t.Server = p.serverOf(t.Entry)

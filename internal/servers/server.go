@@ -35,7 +35,8 @@ func (p *Pool) open(c config.Server) *lifecycle.Server {
 			origin.Machine = p.Journal.Machine()
 		}
 		var credentials Credentials
-		if p.given == nil && origin.Folder == p.trusted || p.given != nil && c.Spec == p.given.Spec && c.ID == p.given.ID {
+		isVouchedFor := p.given == nil && origin.Folder == p.trusted && !p.Journal.IsShared()
+		if isVouchedFor || p.given != nil && c.Spec == p.given.Spec && c.ID == p.given.ID {
 			credentials = p.Credentials
 		}
 		p.servers[key] = p.build(c, origin, credentials)

@@ -52,7 +52,7 @@ func TestNothingIsSentWithoutTheSharedJournal(t *testing.T) {
 
 func TestCommandsDoNotTakeAnOutageForAnEmptyJournal(t *testing.T) {
 	each(t, map[string]string{
-		"list": "list", "prune": "prune --older-than 0", "wait": "wait --key k", "get": "get task-1", "forget": "forget --key k",
+		"list": "list", "prune": "prune --older-than 0", "wait": "wait --key k", "get": "get task-1", "forget": "forget --key k", "logs": "logs --key k",
 	}, func(t *testing.T, line string) {
 		b := newBucket(t)
 		b.status.Store(http.StatusServiceUnavailable)
@@ -167,6 +167,10 @@ func TestASharedEntryAttractsNoToken(t *testing.T) {
 	}
 	if m.on("").run("get", id).exits(0); lastLogin() != "" {
 		t.Errorf("the entry's server got %q", lastLogin())
+	}
+	f.runner().fed(numberedRows(1)).start(words("batch - --tool hold --key k")...).until("it polls", polled(f.server)).signal(syscall.SIGTERM).wait()
+	if m.on("").run("get", "--batch", "k").exits(0); lastLogin() != "" {
+		t.Errorf("the batch's server got %q", lastLogin())
 	}
 	if m.run("get", id).exits(0); lastLogin() != "Bearer tok-1234" {
 		t.Errorf("the given server got %q", lastLogin())

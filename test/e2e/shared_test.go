@@ -64,6 +64,7 @@ func everyCommandSeesTheSameWork(t *testing.T, j sharedJournal) {
 	f.server.Submissions()[0].Finish()
 	other().run("wait", held).ends(0)
 	other().with("MCPTASK_JOURNAL", "").run("wait", "--key", "held", "--journal", j.url).ends(0)
+	other().run("logs", held).exits(0).find(`{"type":"status", "status":"completed"}`)
 	f.runner().run("call", "hold", "n=2", "--key", "held").exits(exitUsage)
 
 	other().run("forget", cancelled).exits(0)

@@ -31,10 +31,21 @@ const (
 	firstPause = 25 * time.Millisecond
 	// retryFor outlasts a limit of one write a second to a name, which Cloudflare R2 has.
 	retryFor = 2500 * time.Millisecond
+	// outageLasts is how long further requests fail at once. Without that, each
+	// of ten thousand rows would sit through the retries in its turn.
+	outageLasts = 500 * time.Millisecond
 )
+
+type pastOutage struct {
+	err error
+	at  time.Time
+}
 
 // retry repeats an attempt through the first moments of an outage.
 func (s *Store) retry(ctx context.Context, attempt func() error) error {
+	if last := s.lastOutage.Load(); last != nil && time.Since(last.at) < outageLasts {
+		return last.err
+	}
 	deadline := time.Now().Add(retryFor)
 	for pause := firstPause; ; pause *= 2 {
 		err := attempt()
@@ -51,7 +62,9 @@ func (s *Store) retry(ctx context.Context, attempt func() error) error {
 		// The jitter is from the source that the simulation seeds, so that its schedules replay.
 		wait := max(outage.RetryAfter, pause+time.Duration(rand.Int63n(int64(pause/2))))
 		if wait > time.Until(deadline) {
-			return &Error{Address: s.backend.Address(), Err: err}
+			err = &Error{Address: s.backend.Address(), Err: err}
+			s.lastOutage.Store(&pastOutage{err: err, at: time.Now()})
+			return err
 		}
 		select {
 		case <-time.After(wait):

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"path"
 	"strings"
+	"sync/atomic"
 
 	"mcptask/internal/store"
 )
@@ -15,6 +16,8 @@ import (
 type Store struct {
 	backend Backend
 	root    string // ends in a slash
+
+	lastOutage atomic.Pointer[pastOutage]
 }
 
 // New returns the store whose items are below the folder root.

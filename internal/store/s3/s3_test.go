@@ -173,6 +173,20 @@ func TestFaultsAreNamedAndAreNeverAMissingItem(t *testing.T) {
 	}
 }
 
+func TestManyRequestsDoNotEachWaitOutAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, start := connect(new(s3test.Bucket), stalling), time.Now()
+		for range 100 {
+			if _, _, err := s.Head(t.Context(), name); !isOutage(err) {
+				t.Fatal(err)
+			}
+		}
+		if took := time.Since(start); took > remote.Timeout(0) {
+			t.Errorf("they took %v", took)
+		}
+	})
+}
+
 func TestAStoreThatIgnoresAConditionIsRefused(t *testing.T) {
 	for _, header := range []string{"If-None-Match", "If-Match"} {
 		bucket := &s3test.Bucket{Ignored: header}
