@@ -102,14 +102,22 @@ func (m machine) waitOn(n int) (time.Duration, float64) {
 }
 
 func (b *bench) wait() {
-	b.server.mostOpen.Store(0)
-	took, peak := b.newMachine().waitOn(10_000)
-	b.atMost("wait on 10,000: MiB", peak, 100, fmt.Sprintf("%.1f s", took.Seconds()))
-	b.atMost("wait on 10,000: connections at once", float64(b.server.mostOpen.Load()), 64, "")
-	b.full = b.newMachine()
-	tookMore, peakMore := b.full.waitOn(100_000)
-	b.atMost("wait on 100,000: time over that of 10,000", ratio(tookMore, took), 12, fmt.Sprintf("%.1f s", tookMore.Seconds()))
-	b.atMost("wait on 100,000: memory over that of 10,000", peakMore/peak, 12, fmt.Sprintf("%.0f MiB", peakMore))
+	inMemory := machine{b, must(os.MkdirTemp("/dev/shm", "mcptask-bench"))}
+	tookInMemory, _ := inMemory.waitOn(10_000)
+	os.RemoveAll(inMemory.state)
+	for run := range 3 {
+		b.server.mostOpen.Store(0)
+		took, peak := b.newMachine().waitOn(10_000)
+		if run == 0 {
+			b.atMost("wait on 10,000: time on disk over that in memory", ratio(took, tookInMemory), 1.5, versus(took, tookInMemory))
+			b.atMost("wait on 10,000: MiB", peak, 100, "")
+			b.atMost("wait on 10,000: connections at once", float64(b.server.mostOpen.Load()), 64, "")
+		}
+		b.full = b.newMachine()
+		tookMore, peakMore := b.full.waitOn(100_000)
+		b.atMost("wait on 100,000: time over that of 10,000", ratio(tookMore, took), 11, versus(tookMore, took))
+		b.atMost("wait on 100,000: MiB", peakMore, 250, "")
+	}
 }
 
 func (b *bench) journal() {
