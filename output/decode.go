@@ -13,11 +13,14 @@ import (
 // decoders are reused, since a filter may decode a million rows one by one.
 var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
-// decode turns JSON into the values that gojq takes, in one pass over the text
+// decode turns valid JSON into the values that gojq takes, in one pass over the text
 // in place. Numbers keep their digits, and empty text is null.
 func decode(text []byte) (any, error) {
 	if len(text) == 0 {
 		return nil, nil
+	}
+	if text[0] == '"' { // A large string is not checked again.
+		return jsonx.View(text).Text(), nil
 	}
 	d := decoders.Get().(*jsontext.Decoder)
 	defer decoders.Put(d)

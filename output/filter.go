@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -21,10 +20,8 @@ const maxResults = 1_000_000
 
 // A Filter is a compiled jq expression. It is safe for concurrent use.
 type Filter struct {
-	code *gojq.Code
-	// fields are the only members of an input object that the expression can
-	// see; nil if that is not known.
-	fields   []string
+	code     *gojq.Code
+	fields   selection // what the expression can read of its input
 	identity bool
 	// first, if not nil, is the step of a path that the expression starts with,
 	// and rest returns what follows it.
@@ -110,7 +107,7 @@ func (f *Filter) runText(ctx context.Context, text []byte, emit func(any) error)
 		}
 		return nil
 	}
-	input, err := decode(text)
+	input, err := f.fields.decode(text)
 	if err != nil {
 		return fmt.Errorf("jq: reading the input: %w", err)
 	}
@@ -131,13 +128,13 @@ func (f *Filter) runObject(ctx context.Context, object Object, emit func(any) er
 	}
 	input := make(map[string]any, len(object))
 	for _, field := range object {
-		if f.fields != nil && !slices.Contains(f.fields, field.Name) {
+		if !f.fields.has(field.Name) {
 			continue
 		}
 		if len(f.fields) == 1 && f.first != nil {
 			return f.runRest(ctx, field.Value, emit)
 		}
-		value, err := decode(field.Value)
+		value, err := f.fields[field.Name].decode(field.Value)
 		if err != nil {
 			return fmt.Errorf("jq: reading %q: %w", field.Name, err)
 		}

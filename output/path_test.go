@@ -29,8 +29,8 @@ func TestShortcutsYieldWhatJQWould(t *testing.T) {
 		".data[]", ".data[0]", ".data.rows.id", ".data[.id]", `.data."n"`, ".data.rows[] | ., halt", ".data.n, .id",
 		".data.n as $n | .id", ".data | def length: 0; .rows | length", ".data.rows | length + 1", ".data | (.n, .n) | . + 1",
 	} {
-		// In parentheses, an expression has no shortcut.
-		if got, want := printed(expr), printed("("+expr+")"); got != want {
+		// After a definition, an expression has no shortcut.
+		if got, want := printed(expr), printed("def f: .; "+expr); got != want {
 			t.Errorf("%s gives %.200q, want %.200q", expr, got, want)
 		}
 	}

@@ -3,6 +3,7 @@ package output
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"sync"
@@ -35,6 +36,12 @@ type Printer struct {
 	buf *bufio.Writer
 }
 
+// A partialObject can leave out the members that a filter cannot read, and so save
+// the work of making them.
+type partialObject interface {
+	Only(wanted func(name string) bool) json.Marshaler
+}
+
 // NewPrinter returns a Printer that writes to w.
 func NewPrinter(w io.Writer, o Options) *Printer {
 	return &Printer{w: w, options: o, buf: bufio.NewWriterSize(w, bufferSize)}
@@ -46,6 +53,13 @@ func NewPrinter(w io.Writer, o Options) *Printer {
 // The context bounds the filter only. What a filter yields before it fails is
 // printed.
 func (p *Printer) Print(ctx context.Context, v any) error {
+	if partial, ok := v.(partialObject); ok {
+		var visible selection
+		if p.options.Filter != nil {
+			visible = p.options.Filter.fields
+		}
+		v = partial.Only(visible.has)
+	}
 	object, isObject := v.(Object)
 	var text []byte
 	if !isObject {

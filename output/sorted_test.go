@@ -33,7 +33,7 @@ func TestKeysHaveOneOrderAtAnySize(t *testing.T) {
 // FuzzFilterShortcuts holds the work that is done on text to what gojq does with decoded values.
 func FuzzFilterShortcuts(f *testing.F) {
 	for _, seed := range []string{
-		`{"b":[1.0,{"a":2,"a":3}],"a":{"é":"\u007f\u2028\/\\u","\n":[]}}`, ` [ {"a" : [ null ]} , "x" ] `, "\"\xff\x7f\"", `1e400`,
+		`{"b":[1.0,{"a":2,"a":3}],"a":{"é":"\u007f\u2028\/\\u","\n":[]}}`, ` [ {"a" : [ null ]} , "x" ] `, "\"\xff\x7f\"", `1e400`, `{"a":{"a":1,"b":2},"b":{"a":1,"c":3}}`,
 		strings.Repeat(`{"b":0,"a":[`, maxSortDepth) + strings.Repeat(`]}`, maxSortDepth),
 	} {
 		f.Add([]byte(seed))
@@ -43,7 +43,9 @@ func FuzzFilterShortcuts(f *testing.F) {
 		if !json.Valid(text) || jsonx.Unmarshal(text, &input) != nil {
 			return
 		}
-		for _, expr := range []string{".", ".a", ".[]", ".[0].a", ".b[1].a", ".b | length", "[.]"} {
+		for _, expr := range []string{".", ".a", ".[]", ".[0].a", ".b[1].a", ".b | length", "[.]",
+			"{a, n: .b.a}", ".a.a, .a", ".a, .a.a", `"\(.a.a)-\(.b[0])"`, "[.a.a?, .b.a == 1 and .a.b]", "(.a.b) + .b.a | type", "{a: .a | keys}", "1", "{a: .}",
+		} {
 			filter := mustCompile(t, expr)
 			var want []json.RawMessage
 			wantErr := filter.run(t.Context(), input, func(v any) error {

@@ -77,7 +77,7 @@ func (v View) MarshalJSON() ([]byte, error) {
 
 // Text returns a string's value, or any other value as it was written.
 func (v View) Text() string {
-	quoted := bytes.Trim(v, space)
+	quoted := bytes.TrimSpace(v)
 	if string(quoted) == "null" {
 		return ""
 	}

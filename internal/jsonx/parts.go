@@ -2,6 +2,7 @@ package jsonx
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"iter"
@@ -34,10 +35,17 @@ func Check(data []byte) error {
 
 const space = " \t\r\n"
 
+func skipSpace(text []byte) []byte {
+	for len(text) > 0 && text[0] <= ' ' {
+		text = text[1:]
+	}
+	return text
+}
+
 // Cut returns the value that text starts with, and what follows it. Whole is
 // false if the text ends inside a string or brackets.
 func Cut(text []byte) (value View, rest []byte, whole bool) {
-	text = bytes.TrimLeft(text, space)
+	text = skipSpace(text)
 	end := valueEnd(text)
 	if end < 0 {
 		return text, nil, false
@@ -78,12 +86,12 @@ var isPunctuation = [256]bool{
 }
 
 func closingQuote(text []byte, opening int) int {
-	for i := opening; ; {
-		ahead := bytes.IndexByte(text[i+1:], '"')
+	for i := opening + 1; ; i = skipEscapedQuotes(text, i+1) {
+		ahead := bytes.IndexByte(text[i:], '"')
 		if ahead < 0 {
 			return -1
 		}
-		i += 1 + ahead
+		i += ahead
 		backslashes := 0
 		for text[i-1-backslashes] == '\\' {
 			backslashes++
@@ -92,6 +100,27 @@ func closingQuote(text []byte, opening int) int {
 			return i
 		}
 	}
+}
+
+// skipEscapedQuotes moves on from i, inside a string, while every quote follows
+// exactly one backslash. It takes eight bytes at a time, because a text that holds
+// JSON has too many quotes to stop at each.
+func skipEscapedQuotes(text []byte, i int) int {
+	for ; i+8 <= len(text); i += 8 {
+		window := text[i-2 : i+8]
+		escaped := marks(window[1:], '\\') &^ marks(window, '\\')
+		if marks(window[2:], '"')&^escaped != 0 {
+			break
+		}
+	}
+	return i
+}
+
+// marks returns the first eight bytes of text as a word, with only the top bit set of each that is c.
+func marks(text []byte, c byte) uint64 {
+	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	differs := binary.LittleEndian.Uint64(text) ^ ones*uint64(c)
+	return ^(differs&low + low | differs | low)
 }
 
 // Elements yields those of an array, and nothing for any other value.
@@ -127,7 +156,7 @@ func Members(object []byte) iter.Seq2[string, View] {
 }
 
 func cutToken(text []byte, token byte) (rest []byte, found bool) {
-	text = bytes.TrimLeft(text, space)
+	text = skipSpace(text)
 	if len(text) == 0 || text[0] != token {
 		return text, false
 	}

@@ -12,6 +12,7 @@ import (
 func FuzzParts(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":1,"B":"x\\\"}","a":[{"]":null}] ,"\u0062" : null}`, ` [ 1 , "\\" , [[]] , {} ,true,-1.5e3 ] `, `[]`, `{}`,
+		`["{\"a\":\"b\\\"c\",\"long enough\":[\"\"]}\\","\"\"\"\"\"\"\"\"\"",1]`,
 		`"\ud83d\ude00 \ud83d é"`, "\"\xff\"", `{"a":NaN}`, `{"a":"cut`, `1 2`, ``, `null`, `[,]`, `{"a"}`, `]`,
 	} {
 		f.Add([]byte(seed))
