@@ -6,6 +6,7 @@ import (
 
 	"mcptask/internal/fault"
 	"mcptask/internal/jsonx"
+	"mcptask/internal/secret"
 	"mcptask/internal/session"
 	"mcptask/internal/wire"
 )
@@ -25,7 +26,7 @@ func ReadTask(raw []byte) TaskReply { return jsonx.Pick[TaskReply](raw) }
 func (t TaskReply) State() State {
 	s := State{
 		Status:         Unknown,
-		StatusMessage:  t.StatusMessage.Text(),
+		StatusMessage:  secret.Mask(t.StatusMessage.Text()),
 		CreatedAt:      t.CreatedAt.Text(),
 		LastUpdatedAt:  t.LastUpdatedAt.Text(),
 		TTLMs:          cmp.Or(t.TTLMs.Number(), t.TTL.Number()),
