@@ -141,7 +141,7 @@ func (s *sheet) warnOfLeftOut(rows []Row, found layout) {
 		}
 	}
 	if len(unused) > 0 {
-		s.Warn(fmt.Sprintf("not sent, since %s has no such argument: %s", s.Tool, strings.Join(unused, ", ")))
+		s.Warn(fmt.Sprintf("left out, as no argument of %s: %s", s.Tool, strings.Join(unused, ", ")))
 	}
 }
 

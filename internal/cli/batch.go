@@ -36,16 +36,17 @@ func (c *command) batch() *cli.Command {
 		Usage:     "run many calls, resumably",
 		UsageText: "mcptask batch FILE|-",
 		Description: `Run a call for each row of a file, and print its record as it ends. The file is
-JSON Lines or a JSON array of {"tool", "arguments", "key", "server"}. With --tool, a row
-is only the arguments, and the file may be CSV or TSV with their names in its header.
+JSON Lines or a JSON array of {"tool", "arguments", "key", "server"}. With
+--tool, a row is only the arguments, and the file may be CSV or TSV with their
+names in its header.
 
-All rows are checked before any is sent. With --key, running the batch again, also
-after an edit, submits only what is new. Rows run 16 at a time: a server that keeps
-state, such as a browser or one file, needs --concurrency 1.
+All rows are checked before any is sent. With --key, running the batch again,
+also after an edit, submits only what is new. Rows run 16 at a time: a server
+that keeps state, such as a browser or one file, needs --concurrency 1.
 
 Examples:
-  echo '{"tool": "build", "arguments": {"target": "app"}}' | mcptask batch -s demo -
-  mcptask batch -s demo --tool build --key release-7 targets.csv --report report.md`,
+  echo '{"tool": "build", "arguments": {"target": "app"}}' | mcptask batch -
+  mcptask batch targets.csv --tool build --key release-7 --report report.md`,
 		Before: func(*cli.Context) error {
 			c.grace = max(o.grace, time.Nanosecond) // Zero would mean the runner's default.
 			return nil
@@ -54,7 +55,7 @@ Examples:
 			textFlag(&o.tool, "tool", "call `TOOL`, with each row as its arguments"),
 			switchFlag(&o.jobs, "jobs", "run each row as jobs run does"),
 			c.concurrencyFlag("keep at most `N` rows unfinished (16)"),
-			valueFlag(rate{&c.rate}, "rate", "submit rows no faster than `RATE`, such as 5/s, 100/m or 1000/h"),
+			valueFlag(rate{&c.rate}, "rate", "submit no faster than `RATE`, such as 5/s, 100/m or 900/h"),
 			durationFlag(&o.rowTimeout, "row-timeout", "stop waiting for a row after `DUR`"),
 			switchFlag(&o.ordered, "ordered", "print the records in the order of the input"),
 			c.reportFlag(), c.failFastFlag(),
@@ -90,6 +91,9 @@ func (c *command) runBatch(ctx context.Context, o *batchOptions, b *batch.Batch)
 	hush()
 	rows.close()
 	c.tally.addRest(reports.NotStarted, "")
+	if counts := c.tally.snapshot(); checked && o.key != "" && counts[reports.Unfinished]+counts[reports.NotStarted] > 0 {
+		c.say("to go on with the rest, run the same command again")
+	}
 	if checked {
 		c.sayCounts()
 	}

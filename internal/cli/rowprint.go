@@ -76,8 +76,17 @@ func hasOnlyText(record *lifecycle.Record) bool {
 	return len(record.Files) > 0 || !slices.ContainsFunc(result.Content, func(b block) bool { return b.Type != "text" })
 }
 
+// saysAll reports whether a row's brief form leaves nothing to explain or advise.
+func (p *rowPrinter) saysAll(record *lifecycle.Record) bool {
+	if !p.brief || !hasOnlyText(record) {
+		return false
+	}
+	verdict := verdictOf(record)
+	return record.Status.Ended() || verdict == reports.NotStarted || verdict == reports.Unfinished && record.Key != "" && wasStopped(record)
+}
+
 // renderBrief names the row and says how it ended. The data of a success follows
-// whole, since it may be stored nowhere. A failure is explained on standard error.
+// whole, since it may be stored nowhere.
 func (p *rowPrinter) renderBrief(record *lifecycle.Record) {
 	verdict := verdictOf(record)
 	mark, color := "!", "33"
@@ -93,14 +102,19 @@ func (p *rowPrinter) renderBrief(record *lifecycle.Record) {
 	name := p.tally.rowName(record.Line, p.tally.cells(p.batch.Rows[p.batch.Index(record.Line)]))
 	fmt.Fprintln(&p.text, mark, output.Safe(name))
 
-	details := slices.Clone(record.Files)
-	switch {
-	case record.OK():
-		details = append(strings.Split(strings.TrimSpace(jsonx.View(record.Data()).Text()), "\n"), details...)
-	case verdict != reports.Failed:
-		details = append(details, strings.TrimSuffix(verdict.String()+": "+record.ID, ": "))
+	var details string
+	switch verdict {
+	case reports.OK:
+		details = strings.Join(append([]string{jsonx.View(record.Data()).Text()}, record.Files...), "\n")
+	case reports.Failed:
+		details = record.Error.Message
+		if record.OK() { // The work succeeded, and --expect or --save did not.
+			details += "\n" + jsonx.View(record.Data()).Text()
+		}
+	default:
+		details = strings.TrimSuffix(verdict.String()+": "+record.ID, ": ")
 	}
-	for _, line := range details {
+	for line := range strings.SplitSeq(details, "\n") {
 		if strings.TrimSpace(line) != "" {
 			fmt.Fprintln(&p.text, " ", output.Safe(line))
 		}

@@ -18,12 +18,13 @@ import (
 	"mcptask/internal/lifecycle"
 	"mcptask/internal/reports"
 	"mcptask/internal/secret"
+	"mcptask/internal/textwidth"
 )
 
 func (o *options) reportFlag() cli.Flag {
 	return &cli.GenericFlag{
 		Name: "report", Value: &o.reportPaths, TakesFile: true,
-		Usage: "write the outcomes to `FILE`: .xml (JUnit), .md or .csv; repeatable",
+		Usage: "write outcomes to `FILE`.xml (JUnit), .md or .csv; repeatable",
 	}
 }
 
@@ -157,7 +158,7 @@ func (t *tally) keep(o reports.Outcome) {
 	t.files.Add(o)
 }
 
-// maxNameCell bounds the characters of each cell in a row's name.
+// maxNameCell bounds the width of each cell in a row's name.
 const maxNameCell = 60
 
 // rowName is like "line 3: target=app, env=prod".
@@ -165,7 +166,7 @@ func (t *tally) rowName(line int, cells []string) string {
 	var parts []string
 	for i, cell := range cells {
 		if cell != "" {
-			parts = append(parts, fmt.Sprintf("%s=%.*s", t.header[i], maxNameCell, secret.Mask(cell)))
+			parts = append(parts, t.header[i]+"="+textwidth.Cut(secret.Mask(cell), maxNameCell))
 		}
 	}
 	return strings.TrimSuffix(fmt.Sprintf("line %d: %s", line, strings.Join(parts, ", ")), ": ")
@@ -175,8 +176,7 @@ func verdictOf(record *lifecycle.Record) reports.Verdict {
 	if record.Exit == 0 {
 		return reports.OK
 	}
-	kind := record.Error.Kind
-	stopped := kind == lifecycle.Interrupted || kind == lifecycle.Timeout
+	stopped := wasStopped(record)
 	switch {
 	case !record.Exists && stopped:
 		return reports.NotStarted
@@ -190,6 +190,11 @@ func verdictOf(record *lifecycle.Record) reports.Verdict {
 		return reports.Unknown
 	}
 	return reports.Failed
+}
+
+// wasStopped reports whether the command gave up on work that had not gone wrong.
+func wasStopped(record *lifecycle.Record) bool {
+	return record.Error != nil && (record.Error.Kind == lifecycle.Interrupted || record.Error.Kind == lifecycle.Timeout)
 }
 
 func (t *tally) snapshot() reports.Counts {
