@@ -63,7 +63,9 @@ func (r *report) Ended(record *lifecycle.Record) error {
 		}
 	}
 	r.tally.add(record)
-	r.explain(record)
+	if r.rows == nil || !r.rows.saysAll(record) {
+		r.explain(record)
+	}
 	return nil
 }
 

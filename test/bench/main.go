@@ -47,7 +47,7 @@ func run(wanted []string) (missed bool) {
 		name    string
 		measure func()
 	}{
-		{"call", b.call}, {"sdk", b.sdk}, {"push", b.push}, {"batch", b.batch},
+		{"call", b.call}, {"sdk", b.sdk}, {"push", b.push}, {"batch", b.batch}, {"table", b.table},
 		{"big", b.big}, {"large", b.large}, {"save", b.save}, {"questions", b.questions},
 		{"wait", b.wait}, {"journal", b.journal}, {"shared", b.shared},
 	} {
