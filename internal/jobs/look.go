@@ -9,6 +9,7 @@ import (
 	"mcptask/internal/jobs/infer"
 	"mcptask/internal/jobs/reply"
 	"mcptask/internal/jobs/status"
+	"mcptask/internal/jobs/words"
 )
 
 // Status is how a job stands.
@@ -180,6 +181,8 @@ func (j *Job) concludeError(ctx context.Context, p poll) (Look, error) {
 	switch {
 	case status.SaysJobIsMissing(p.reply):
 		return Look{}, fault
+	case named && words.Fold(p.Word) != "error" && !p.reply.IsError: // It has a word of its own, such as INTERNAL_ERROR.
+		return j.ending(ctx, p.reply, p.Reading), nil
 	case named && fault.Cause.Passes():
 		if j.streak.repeats("outage", errorLooks, outageTime) {
 			return Look{}, giveUp(p.reply, p.String(), "job %s stays at %q, which may be its failure or an outage; %s", j.id, p.Word, stateAdvice)

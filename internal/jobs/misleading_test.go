@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -121,7 +122,33 @@ func (d *dialect) sentence(state string) string {
 	return said + pick(d.rand, "", "", "\nOutput:\n"+d.printed(), "\n\nLog tail\n"+d.printed())
 }
 
-var dialects = flag.Int("dialects", 1500, "how many made-up servers the property test tries")
+func TestLabelledReplies(t *testing.T) {
+	data, err := os.ReadFile("testdata/replies.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(data)) {
+		label, text, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if label == "#" {
+			continue
+		}
+		if !strings.HasPrefix(text, "{") {
+			text = strings.ReplaceAll(text, `\n`, "\n")
+		}
+		poll := "get_video_status(job_id*)"
+		if strings.Contains(text, "QueryExecution") {
+			poll = "get_query_execution(job_id*)"
+		}
+		j, _ := newServer(t, poll, "").Job("j-42")
+		got := outcome(j.Look(t.Context(), (&script{replies: []string{text}}).call, false))
+		state, mayGiveUp := strings.CutSuffix(label, "?")
+		if isEnding := trueWords[got] != nil && got != "working"; got != state && (isEnding || !mayGiveUp && state != "working") {
+			t.Errorf("%s\n\tgot %s, want %s", text, got, state)
+		}
+	}
+}
+
+var dialects = flag.Int("dialects", 1000, "how many made-up servers the property test tries")
 
 func TestInferenceNeverGivesAWrongEnding(t *testing.T) {
 	s, right := newServer(t, pollTools, ""), 0

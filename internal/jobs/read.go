@@ -27,7 +27,7 @@ func (j *Job) read(ctx context.Context, r *reply.Reply, t *tools.Tool, state *pr
 	got, history := reading{state: state}, status.History{Proven: true, Ran: j.Ran}
 	switch {
 	case state.Given():
-	case j.States[t.Name] != "":
+	case j.States[t.Name] != "" && !isSentence(r): // A sentence has no places, so it is read whole.
 		got.state = k.server.expr(j.States[t.Name])
 	default:
 		got.place = infer.State(r, job, j.Voice == ofJob)

@@ -105,7 +105,7 @@ func labels(text, id string) map[string]any {
 				statuses[p.name] = append(statuses[p.name], p.typed())
 			}
 			if label := words.Split(p.name); freeLabels.Has(words.Last(label)) || words.Printed.HasAny(label) {
-				inOutput = inOutput || p.value == "" || words.Printed.Has(words.Last(label)) || outputLabels.Has(words.Last(label)) && hasStatus(found)
+				inOutput = inOutput || p.value == "" || words.Printed.Has(words.Last(label)) && !p.isPath() || outputLabels.Has(words.Last(label)) && hasStatus(found)
 				break
 			}
 		}
@@ -159,6 +159,8 @@ func splitPairs(line, id string) []pair {
 	}
 	return found
 }
+
+func (p pair) isPath() bool { return strings.Contains(p.value, "/") && !strings.Contains(p.value, " ") }
 
 func (p pair) typed() any {
 	switch strings.ToLower(p.value) {

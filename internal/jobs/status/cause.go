@@ -46,6 +46,7 @@ var (
 	missing        = words.Pattern(`not.?found|does ?n.t exist|no such|\b404\b`)
 	denied         = words.Pattern(`unauthori[sz]ed|unauthenticated|forbidden|(permission|access).?denied|authentication|(invalid|missing|expired).(api.?key|token|credentials)|\b40[13]\b`)
 	lookupFailed   = words.Pattern(`\b(failed|error|unable|could ?n.t|cannot)( \w+){0,2} (get|ask|quer|check|fetch|retriev|poll|read|connect|reach|look|call|execut)\w*`)
+	aboutTheLook   = words.Pattern(`^(job|task)( \S+)? not found|\b(get|fetch|retriev|check)\w* (\w+ ){0,2}status\b`)
 	opensWithError = words.Pattern(`^\W*(\w+ )?(error|exception|failed|unable to)\b`)
 	timeout        = words.Pattern(`timed.?out|time.?out|deadline`)
 )

@@ -27,7 +27,7 @@ type Field struct {
 }
 
 const (
-	stateScopes = words.Jobs + " final terminal current overall life cycle lifecycle "
+	stateScopes = words.Jobs + " final terminal current overall life cycle lifecycle finished ended with "
 	// otherScopes mark the status of something that is not the job.
 	otherScopes words.Set = " wait delivery http previous prev old last latest parent webhook callback payment billing desired target requested " +
 		"connection server api cache step check error failed unable could cannot "

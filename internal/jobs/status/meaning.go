@@ -49,7 +49,9 @@ const (
 	workWords   words.Set = " queued queue enqueued progress inprogress started submitted accepted created new scheduled received initiated dispatched " +
 		"triggered launched busy wait deferred delayed throttled stalled init staged prepared runnable "
 	// againWords outweigh a failure or a cancel beside them, since neither is final yet.
-	againWords words.Set = " retry retrying requested cancelling canceling aborting stopping restarting continuing "
+	againWords = goingOnWords + " retry requested cancelling canceling aborting stopping recovery "
+	// goingOnWords do that also in a remark, where "retry" may be only advice.
+	goingOnWords words.Set = " retrying restarting continuing recovering requeued rescheduled will "
 	// neutralWords may stand beside a success word without narrowing it.
 	neutralWords = words.Jobs + " status state is has was all with "
 )
@@ -57,9 +59,9 @@ const (
 var (
 	remarkStart = words.Pattern(`[(\[:,;]|\s[-–—]\s`)
 	// harmless matches the remarks that take nothing from a status.
-	harmless = words.Pattern(`\b((in|after|took) )?(\d[\d.]* ?(ms|s|sec\w*|m|min\w*|h|hours?)\b ?)+|\b100(\.0+)? ?%|\b(0|no|without) (failed|failures?|errors?)\b|\b(exit|return) (code|status):? 0\b`)
+	harmless = words.Pattern(`\b((in|after|took) )?(\d[\d.]* ?(ms|s|sec\w*|m|min\w*|h|hours?)\b ?)+|\b100(\.0+)? ?%|\b(at )?\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\b(with )?((0|no|without) (failed|failures?|errors?)|(exit|return) (code|status):? 0)\b`)
 	badExit  = words.Pattern(`\b(exit(ed with)?|return) (code|status):? -?[1-9]`)
-	trouble  = words.Pattern(`\b(fail(ed|ures?)|errors?|exception|crash\w*|unsuccessful\w*|rejected|killed|abort\w*|cancell?ed|out of|timed out|could ?n.t|could not|unable)\b`)
+	trouble  = words.Pattern(`\b(fail(ed|ures?)|errors?|exception|crash\w*|unsuccessful\w*|rejected|killed|abort\w*|cancell?ed|out of [a-z]+|timed out|could ?n.t|could not|unable)\b`)
 )
 
 // Of gives the usual meaning of a status, which may be several words and a remark.
@@ -76,11 +78,11 @@ func Of(status string) Meaning {
 		return Unknown
 	case (m == Succeeded || m == Ended || m == Unknown) && badExit().MatchString(status):
 		return Failed
-	case m.IsBad() && words.Set(" retrying restarting continuing ").HasAny(remark):
+	case m.IsBad() && goingOnWords.HasAny(remark):
 		return Working
 	case m.IsBad() && words.IsNumber(strings.TrimSpace(strings.Split(parts[1], ",")[0])) && strings.Contains(parts[1], ","):
 		return Unknown // These are counts, as in "failed: 0, running: 3".
-	case m != Succeeded || ofWords(remark) <= Succeeded:
+	case m != Succeeded || ofWords(remark) <= Succeeded || isTally(remark):
 		return m
 	case ofWords(remark) == Failed:
 		return Failed
@@ -88,8 +90,15 @@ func Of(status string) Meaning {
 	return Unknown
 }
 
+// isTally reports whether a remark only counts what was done, as "120 pages crawled" does.
+func isTally(ws []string) bool {
+	return len(ws) == 3 && words.IsNumber(ws[0]) && strings.HasSuffix(ws[2], "ed") &&
+		!(failureWords + cancelWords + endWords + workWords + " not ").HasAny(ws)
+}
+
 func ofWords(ws []string) Meaning {
 	whole := strings.Join(ws, "")
+	cause := slices.IndexFunc(ws, func(w string) bool { return w == "with" || w == "after" || words.HasDigit(w) })
 	switch {
 	case len(ws) == 0:
 		return None
@@ -97,9 +106,9 @@ func ofWords(ws []string) Meaning {
 		return LookFailed
 	case ws[0] == "not" && words.Set(" started ready yet done finished complete completed start ").HasAny(ws),
 		againWords.HasAny(ws) && !words.Set(" exceeded exhausted limit ").HasAny(ws),
-		atWork(ws[0]) && (len(ws) == 1 || ws[1] == "with" || words.HasDigit(ws[1])):
+		cause > 0 && ofWords(ws[:cause]) == Working:
 		return Working
-	case words.Set(" not no non ").HasAny(ws), len(ws) > 5, words.IsNumber(ws[0]):
+	case words.Set(" not no non ").HasAny(ws), ws[0] == "cancel" && words.Last(ws) == "failed", len(ws) > 5, words.IsNumber(ws[0]):
 		return Unknown
 	case cancelWords.HasAny(ws):
 		return Cancelled

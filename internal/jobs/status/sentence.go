@@ -10,8 +10,8 @@ import (
 
 const (
 	// subjects and linkingWords may stand in a sentence without adding to its status.
-	subjects     words.Set = " job task run operation execution generation prediction build deploy deployment batch process "
-	linkingWords words.Set = " the your this it has have is was been now successfully for "
+	subjects     words.Set = " job task run operation execution generation process "
+	linkingWords words.Set = " the your this it has have is was been now successfully for of status state "
 	// ongoingWords make any status that follows them unfinished, as in "is being generated".
 	ongoingWords words.Set = " being still currently getting "
 	// partNouns name a part of a job, or something beside it.
@@ -67,6 +67,9 @@ func replaceID(line, id string) (_ string, named bool) {
 		if i > 0 && Of(tokens[i-1]) == Unknown && !words.HasDigit(tokens[i-1]) {
 			tokens[i-1] = ""
 		}
+		if i+2 < len(tokens) && strings.HasPrefix(tokens[i+1], "(") && strings.HasSuffix(tokens[i+1], ")") && Of(tokens[i+1]) == Unknown {
+			tokens[i+1] = "" // This is the job's name.
+		}
 	}
 	return strings.Join(tokens, " "), named
 }
@@ -103,7 +106,7 @@ func wholeStatus(line string, job reply.Job, named bool) string {
 		if len(said) == 1 && !stageWords.Has(word) && isWholeSuccess(word, hasSubject, remark, rest) {
 			return word
 		}
-	case m.IsBad() && m != Error && !againWords.HasAny(words.Split(rest)):
+	case m.IsBad() && m != Error && !goingOnWords.HasAny(words.Split(rest)):
 		if badExit().MatchString(line) && hasSubject {
 			return "failed"
 		}

@@ -20,6 +20,7 @@ type signs struct {
 	timedOut  bool
 	cleanExit bool
 	partial   bool // progress below the whole
+	workLeft  bool // remaining: 7
 	output    bool // something that only a finished job has
 }
 
@@ -39,7 +40,7 @@ func readSigns(objects []reply.Object, job reply.Job) signs {
 			continue
 		}
 		// The members of a job's output can tell of failure, but not of progress.
-		inOutput := o.Payload && objects[0].HasID
+		inOutput := o.Payload && (objects[0].HasID || words.Printed.Has(o.Key))
 		for key, v := range o.Members {
 			ws := words.Set(" is has was ").Drop(words.Split(key))
 			if on, ok := v.(bool); ok {
@@ -112,7 +113,9 @@ func (s *signs) readValue(ws []string, v any, inOutput bool) {
 		s.flawed = s.flawed || !reply.Blank(v)
 	case words.Set(" message msg reason statusmessage statusreason detail ").Has(name):
 		s.flawed = s.flawed || !inOutput && tellsOfTrouble(reply.Scalar(v))
-	case slices.Contains(ws, "eta"), name == "remaining":
+	case name == "remaining" || name == "pending":
+		s.workLeft = s.workLeft || n > 0 && !inOutput
+	case slices.Contains(ws, "eta"):
 		s.partial = s.partial || n > 0
 	case words.Set(" progress percent percentage ").HasAny(ws):
 		s.partial = s.partial || numeric && n < 100 && n != 1

@@ -30,11 +30,19 @@ func Verify(got Reading, r *reply.Reply, job reply.Job, h History) Reading {
 	if got.Meaning == Ready && h.Ran && !reply.IsCallWord(got.Word) {
 		got.Meaning = Succeeded
 	}
-	if h.Envelope && !h.Proven && got.Meaning == Failed && !r.Names(job.ID) && CauseOf(r).Passes() {
-		got.Meaning = LookFailed
+	if got.Meaning == Succeeded && namesAStage(got.Word, job) {
+		got.Meaning = Unknown
+	}
+	if got.Meaning == Failed && !r.Names(job.ID) && (h.Envelope && !h.Proven && CauseOf(r).Passes() || aboutTheLook().MatchString(r.Message())) {
+		got = Reading{Meaning: LookFailed}
 	}
 	got.Meaning = s.weigh(got)
 	return got
+}
+
+// namesAStage reports whether a status such as BUILD_COMPLETE is about something else than what the tool reads.
+func namesAStage(word string, job reply.Job) bool {
+	return slices.ContainsFunc(words.Split(word), func(w string) bool { return words.Jobs.Has(w) && !subjects.Has(w) && !job.IsCalled(w) })
 }
 
 // verifyText checks a status against the first lines of a text.
@@ -121,6 +129,8 @@ func unproven(got Reading, objects []reply.Object, fields []Field, h History, s 
 	switch {
 	case s.partial && ofCall:
 		return Working
+	case f.Rank == Weak && words.States.Has(words.Last(words.Split(f.Key))): // It is a part's, as upload_status is.
+		return Unknown
 	case s.partial && (f.Rank == Weak || f.Object.Payload && objects[0].HasID):
 		return Unknown
 	case ofCall && (h.Envelope || empty) && !s.output:
@@ -161,6 +171,8 @@ func (s signs) weighEnding(got Reading) Meaning {
 	switch {
 	case s.flawed && (over || m == Succeeded || m == Ready || m == Ended):
 		return Ended
+	case s.workLeft && (m == Succeeded || m == None && s.finished):
+		return Unknown
 	case m == Succeeded, m == None && s.finished,
 		m == Ready && (s.output || s.finished),
 		m == Ended && s.cleanExit && words.Set(" exited ended terminated ").Has(word):
