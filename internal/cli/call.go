@@ -18,9 +18,9 @@ where - is standard input. With a server, TOOL --help lists the tool's arguments
 
 // submitOptions are the flags of the commands that submit work.
 type submitOptions struct {
-	args, key                                     string
-	ttl                                           time.Duration
-	retryFailed, retryUnknown, noValidate, dryRun bool
+	args, key                                             string
+	ttl                                                   time.Duration
+	retryFailed, retryUnknown, noValidate, noTask, dryRun bool
 }
 
 func (c *command) submitFlags(o *submitOptions) []cli.Flag {
@@ -30,6 +30,7 @@ func (c *command) submitFlags(o *submitOptions) []cli.Flag {
 		switchFlag(&o.retryFailed, "retry-failed", "submit anew if the key's work failed or was cancelled"),
 		switchFlag(&o.retryUnknown, "retry-unknown", "submit anew if the key's outcome is unknown (exit 8), though it may have run"),
 		switchFlag(&o.dryRun, "dry-run", "ask for the tool's preview; refused if it has no dry_run or dryRun argument"),
+		switchFlag(&o.noTask, "no-task", "make a plain call to a legacy tool whose task is optional"),
 		switchFlag(&o.noValidate, "no-validate", "send arguments that break the tool's schema"),
 		durationFlag(&o.ttl, "ttl", "ask a legacy server to keep the task for `DUR` (24h)"),
 		c.saveFlag(), c.cancelOnExitFlag(), c.expectFlag(),
@@ -43,7 +44,7 @@ func (o *submitOptions) argsFlag() cli.Flag {
 func (o *submitOptions) submission(server *lifecycle.Server, tool string, arguments args.Set, key string) *lifecycle.Submission {
 	return &lifecycle.Submission{
 		Server: server, Tool: tool, Arguments: arguments, Key: key,
-		RetryFailed: o.retryFailed, RetryUnknown: o.retryUnknown, DryRun: o.dryRun, NoValidate: o.noValidate, TTL: o.ttl,
+		RetryFailed: o.retryFailed, RetryUnknown: o.retryUnknown, DryRun: o.dryRun, NoValidate: o.noValidate, NoTask: o.noTask, TTL: o.ttl,
 	}
 }
 

@@ -15,8 +15,10 @@ import (
 
 const (
 	// A server may go on showing a question after its answer, but not for longer than this.
-	lagLimit = 10 * time.Second
+	lagLimit = 40 * time.Second
 	lagLooks = 3
+	// unaskedLimit is how long a task may wait for input before its first question reaches us.
+	unaskedLimit = 10 * time.Second
 	// questionWait is how long update waits for a question that has not come yet.
 	questionWait = 3 * time.Second
 	// answerGrace is how long an answer that is on its way may still take after a stop.
@@ -98,10 +100,17 @@ func (w *work) respond(ctx context.Context) (poll.Next, error) {
 
 func (w *work) withoutQuestions() (poll.Next, error) {
 	q, next := &w.questions, w.task.Next()
+	if w.call.stateRounds > 0 {
+		next.After = w.call.stateRoundPause()
+	}
 	if !q.isLagging() {
 		return next, nil
 	}
-	if q.lagLooks <= lagLooks || time.Since(q.lagSince) < lagLimit {
+	limit := lagLimit
+	if len(q.answered) == 0 && q.answers == 0 {
+		limit = unaskedLimit
+	}
+	if q.lagLooks <= lagLooks || time.Since(q.lagSince) < limit {
 		next.Pushed = false
 		if next.After == 0 && q.lagLooks > lagLooks {
 			next.After = time.Second

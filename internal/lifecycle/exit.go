@@ -28,7 +28,9 @@ func Errorf(kind client.ErrorKind, format string, args ...any) *client.Error {
 }
 
 // TimedOut is the cause to end a context with when --timeout has passed.
-func TimedOut(limit time.Duration) error { return Errorf(Timeout, "timed out after %s", limit) }
+func TimedOut(limit time.Duration) error {
+	return Errorf(Timeout, "timed out after %s (--timeout)", limit)
+}
 
 // A Signal is the cause to end a context with when the process is told to stop.
 type Signal struct{ os.Signal }

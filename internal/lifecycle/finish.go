@@ -171,6 +171,11 @@ func (w *work) lastRecord(err error) *Record {
 	if err != nil {
 		r.Error = AsError(err)
 	}
+	if isPassing(err) {
+		explained := *r.Error
+		explained.Message += fmt.Sprintf("; gave up after %s (--retry-for)", w.Poll.RetryFor)
+		r.Error = &explained
+	}
 	if !w.exists() || !w.hasEnded() && err != nil && r.Error.Kind == client.NotFound {
 		r.Status, r.InputRequests = client.Unknown, nil
 	}

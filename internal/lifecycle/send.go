@@ -29,23 +29,24 @@ const (
 type outgoingCall struct {
 	prepared *prepared      // until the first reply
 	replaces *journal.Entry // the earlier attempt that the key named
-	rounds   int
-	repeats  int
+	rounds   int            // the first send, and those with answers
+	// stateRounds counts the replies in a row that asked nothing, and only carried a requestState.
+	stateRounds int
+	repeats     int
 	// idIsPrivate is set while a detached call has an id that nobody has been told, and has not run.
 	idIsPrivate bool
 }
 
 // send submits the call at most once, or again under its idempotency key.
 func (w *work) send(ctx context.Context) error {
-	w.call.rounds++
-	if w.call.rounds > maxRounds {
-		return Errorf(InputRequired, "the call still asks for input after %d rounds", maxRounds)
+	if w.call.stateRounds == 0 {
+		w.call.rounds++
 	}
 	for {
 		err := w.retryUnsent(ctx, &w.lane.health, func() error { return w.sendOnce(ctx) })
 		switch {
 		case err == nil:
-			w.call, w.questions.decisions = outgoingCall{rounds: w.call.rounds}, nil
+			w.nextRound()
 			return nil
 		case errors.Is(err, errOvertaken), w.entry.Phase != phase.OutcomeUnknown:
 			return err
@@ -59,6 +60,21 @@ func (w *work) send(ctx context.Context) error {
 			return w.giveUp(err)
 		}
 	}
+}
+
+// nextRound forgets what concerned only the send that has just been answered.
+func (w *work) nextRound() {
+	next := outgoingCall{rounds: w.call.rounds}
+	if w.task.Unsent() {
+		next.stateRounds = w.call.stateRounds + 1
+	}
+	w.call, w.questions.decisions = next, nil
+}
+
+// stateRoundPause paces the rounds that only carry a requestState. The server is
+// working, as on a task, but may need many rounds, so the pause grows slowly.
+func (c *outgoingCall) stateRoundPause() time.Duration {
+	return min(time.Duration(c.stateRounds)*20*time.Millisecond, 5*time.Second)
 }
 
 // sendOnce keeps the intent in the journal for as long as the call may be running.

@@ -26,6 +26,7 @@ type Submission struct {
 	RetryUnknown bool // or if its outcome is unknown
 	DryRun       bool
 	NoValidate   bool
+	NoTask       bool
 	Jobs         client.JobMode
 	TTL          time.Duration
 	Timeout      time.Duration // how long to wait for this work alone, if not zero
@@ -93,7 +94,7 @@ func (s *Submission) prepareOnce(ctx context.Context, attempt int) (*prepared, e
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Tool, err)
 	}
-	call := client.Call{Tool: s.Tool, Arguments: arguments, TTL: s.TTL, Jobs: s.Jobs, SkipValidation: s.NoValidate}
+	call := client.Call{Tool: s.Tool, Arguments: arguments, TTL: s.TTL, Jobs: s.Jobs, SkipValidation: s.NoValidate, NoTask: s.NoTask}
 	if s.DryRun {
 		call.Jobs = client.JobsInferred
 	}

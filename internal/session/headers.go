@@ -76,7 +76,7 @@ func (f *mirrorFinder) add(annotation, schemaType any, path []string, reachable 
 		return fmt.Errorf("%s %q is no header name", mirrorKeyword, name)
 	case !reachable || len(path) == 0:
 		return fmt.Errorf("%s %q is not on a plain property", mirrorKeyword, name)
-	case schemaType == "number" || schemaType == "object" || schemaType == "array":
+	case schemaType == "number" || schemaType == "object" || schemaType == "array" || schemaType == "null":
 		return fmt.Errorf("%s %q is on a property of type %s", mirrorKeyword, name, schemaType)
 	case slices.ContainsFunc(f.found, func(m mirroredArgument) bool { return m.header == header }):
 		return fmt.Errorf("%s %q is used twice", mirrorKeyword, name)

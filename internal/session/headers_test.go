@@ -48,6 +48,7 @@ func TestForbiddenMirrors(t *testing.T) {
 		`{"properties":{"a":{"x-mcp-header":""}}}`,
 		`{"properties":{"a":{"x-mcp-header":"two words"}}}`,
 		`{"properties":{"a":{"type":"number","x-mcp-header":"A"}}}`,
+		`{"properties":{"a":{"type":"null","x-mcp-header":"A"}}}`,
 		`{"properties":{"a":{"items":{"x-mcp-header":"A"}}}}`,
 		`{"anyOf":[{"properties":{"a":{"x-mcp-header":"A"}}}]}`,
 		`{"properties":{"a":{"x-mcp-header":"Same"},"b":{"x-mcp-header":"SAME"}}}`,

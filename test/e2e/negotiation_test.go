@@ -107,8 +107,10 @@ func TestNegotiationTimeoutsNameTheirFlag(t *testing.T) {
 		exit           int
 	}
 	each(t, map[string]stall{
-		"a start": {true, "*", "tools --request-timeout 200ms", "--request-timeout", exitUnreachable},
-		"a list":  {false, "tools/list", "tools --request-timeout 1s --retry-for 1s", "--request-timeout", exitUnreachable},
+		"a start":   {true, "*", "tools --request-timeout 200ms", "--request-timeout", exitUnreachable},
+		"a wait":    {false, "tasks/get", "call hold --timeout 2s", "--timeout", exitTimeout},
+		"an outage": {false, "tasks/get", "call hold --request-timeout 2s --retry-for 1s", "--retry-for", exitUnreachable},
+		"a list":    {false, "tools/list", "tools --request-timeout 1s --retry-for 1s", "--request-timeout", exitUnreachable},
 	}, func(t *testing.T, tt stall) {
 		s, m := setup(t, modern)
 		s.On(tt.op, mcptest.Stall)
@@ -188,4 +190,24 @@ func TestResultThatBreaksItsOutputSchemaIsAWarning(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestNoTaskMakesAPlainCall(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, legacy)
+	s.Add(tool{Name: "needs_task", TaskSupport: "required"})
+	m.run("call", "needs_task", "--no-task").refuses("--no-task")
+	m.run("call", "work", "--no-task").ends(0).has(`{"kind":"call"}`)
+	m.fed("{}\n").run("batch", "-", "--tool", "work", "--no-task").ends(0).has(`{"kind":"call"}`)
+	for _, r := range wantRequests(t, s, "tools/call", 2) {
+		wantJSON(t, r.Params, `{"task":null}`)
+	}
+}
+
+func TestNegotiationModernServerWithoutTasksGetsNoInitialize(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	s.On("server/discover", mcptest.Reply(mcptest.Discovery(false)))
+	m.run("call", "echo").ends(0)
+	wantRequests(t, s, "initialize", 0)
 }
