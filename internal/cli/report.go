@@ -37,7 +37,7 @@ func (c *command) note(progress string) {
 
 func (r *report) Changed(record *lifecycle.Record, newStatus bool) {
 	if r.events && newStatus {
-		_ = r.print(r.ctx, record.JSON()) // if it lasts, the last record fails too
+		_ = r.print(r.ctx, record) // if it lasts, the last record fails too
 	}
 	if r.quiet || r.total > 1 {
 		return
@@ -73,7 +73,7 @@ func (r *report) printLast(record *lifecycle.Record) error {
 	if r.rows != nil {
 		return r.rows.printRow(r.ctx, record)
 	}
-	return r.print(r.ctx, record.JSON())
+	return r.print(r.ctx, record)
 }
 
 func (r *report) Unprinted(record *lifecycle.Record) {

@@ -71,7 +71,11 @@ func (r *Record) OK() bool { return r.succeeded }
 func (r *Record) SetOK(ok bool) { r.succeeded = ok }
 
 // JSON returns the record for an [output.Printer]. It shares the result's bytes.
-func (r *Record) JSON() json.Marshaler {
+func (r *Record) JSON() json.Marshaler { return r.Only(func(string) bool { return true }) }
+
+// Only is [Record.JSON] for a printer whose filter reads only some members. It may
+// leave out the others, and so need not parse a large text to find its data.
+func (r *Record) Only(wanted func(name string) bool) json.Marshaler {
 	if r.Raw != nil {
 		return r.Raw
 	}
@@ -107,7 +111,9 @@ func (r *Record) JSON() json.Marshaler {
 	raw("ttlMs", []byte(r.TTLMs))
 	raw("pollIntervalMs", []byte(r.PollIntervalMs))
 	raw("result", r.Result)
-	raw("data", r.Data())
+	if wanted("data") {
+		raw("data", r.Data())
+	}
 	add("artifacts", len(r.Artifacts) > 0, r.Artifacts)
 	add("files", len(r.Files) > 0, r.Files)
 	add("inputRequests", len(r.InputRequests) > 0, r.InputRequests)
