@@ -27,6 +27,7 @@ func TestNginxKeyedBatchLosesNoRowToGOAWAY(t *testing.T) {
 		fmt.Fprintf(&input, `{"text":"row-%d"}`+"\n", i)
 	}
 	m := newMachine(t)
+	m.limit = 6 * runLimit // Each row is synced to disk twice.
 	out := m.pipe(input.String(), exitOK, g.line("/mcp", "batch - --tool echo --key k --concurrency 64")...)
 	if completed := out.index("data", "status"); len(completed) != rows {
 		t.Errorf("%d rows have their result, want %d", len(completed), rows)

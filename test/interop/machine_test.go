@@ -20,9 +20,10 @@ const runLimit = 90 * time.Second
 // A machine is a home folder with a journal of its own and an environment that
 // inherits nothing but PATH.
 type machine struct {
-	t    *testing.T
-	home string
-	runs int
+	t     *testing.T
+	home  string
+	runs  int
+	limit time.Duration // of one run
 }
 
 func newMachine(t *testing.T) *machine {
@@ -33,7 +34,7 @@ func newMachine(t *testing.T) *machine {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(home) })
-	return &machine{t: t, home: home}
+	return &machine{t: t, home: home, limit: runLimit}
 }
 
 // command prepares a program to run on the machine until ctx ends.
@@ -60,7 +61,7 @@ func (m *machine) run(exit int, args ...string) output {
 // pipe is run with standard input.
 func (m *machine) pipe(stdin string, exit int, args ...string) output {
 	m.t.Helper()
-	ctx, cancel := context.WithTimeout(m.t.Context(), runLimit)
+	ctx, cancel := context.WithTimeout(m.t.Context(), m.limit)
 	defer cancel()
 
 	m.runs++
