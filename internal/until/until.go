@@ -11,16 +11,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
 	"mcptask/client"
 	"mcptask/internal/lifecycle"
 	"mcptask/poll"
 )
-
-// expressionRetry is how long an expression may keep failing on results that are no errors.
-// A reply of another shape may pass, but a mistake in the expression will not.
-const expressionRetry = 10 * time.Second
 
 // Options say what to call, and when to stop.
 type Options struct {
@@ -111,80 +105,18 @@ func (w *waiter) checkTool(ctx context.Context) error {
 // judge applies the conditions to a record that has a result.
 func (w *waiter) judge(ctx context.Context, record *lifecycle.Record) (held bool, _ error) {
 	held, err := w.Conditions.apply(ctx, record)
-	_, isBroken := errors.AsType[*expressionError](err)
-	if !isBroken {
-		w.expressionFailingSince = time.Time{}
-	} else if w.expressionFailingSince.IsZero() {
-		w.expressionFailingSince = time.Now()
-	}
+	_, expressionFailed := errors.AsType[*expressionError](err)
 	switch {
-	case held, err != nil && !isBroken:
+	case held, err != nil && !expressionFailed:
 		return held, err
 	case record.Kind == client.KindJob:
 		return false, fmt.Errorf("%s starts a job at each call, so it is not called again; poll a tool that reads", record.Tool)
-	case isBroken && time.Since(w.expressionFailingSince) > expressionRetry:
-		return false, err
-	case isBroken:
-		return false, &failedLook{cause: lifecycle.AsError(err)}
-	case !record.OK():
+	case expressionFailed:
+		return false, w.afterExpressionError(err)
+	}
+	w.expressionFailingSince = time.Time{}
+	if !record.OK() {
 		return false, lookFailed(record.Error)
 	}
 	return false, nil
 }
-
-// withoutResult says what a look that brought no result means for the wait.
-func (w *waiter) withoutResult(ctx context.Context, record *lifecycle.Record) error {
-	failure := record.Error
-	if failure == nil {
-		failure = lifecycle.Errorf(client.Failure, "it gave no result")
-	}
-	_, isOutage := failure.Transient()
-	isUnfinished := record.ID != "" && (record.Status == client.Working || record.Status == client.InputRequired)
-	switch {
-	case isUnfinished, record.Kind == client.KindJob, isRefusal(failure) && record.Kind == client.KindCall:
-		w.last = record
-		return failure
-	case ctx.Err() != nil, failure.Kind == client.Usage, failure.Kind == client.Unauthorised, failure.Kind == lifecycle.InputRequired:
-		return failure
-	case failure.Kind == client.Unreachable && !isOutage && !record.Exists:
-		return failure
-	}
-	return lookFailed(failure)
-}
-
-// isRefusal reports whether the server has said that the request itself is wrong.
-func isRefusal(failure *client.Error) bool {
-	return failure.Code == jsonrpc.CodeInvalidParams || failure.Code == jsonrpc.CodeMethodNotFound || failure.Code == jsonrpc.CodeInvalidRequest
-}
-
-// noteTrouble says why the wait is not getting on, once for each cause in a row.
-func (w *waiter) noteTrouble(ctx context.Context, err error) {
-	trouble := ""
-	outage, isTransient := errors.AsType[poll.Transient](err)
-	if isTransient && ctx.Err() == nil && w.Runner.Poll.RetryFor > 0 {
-		if _, passing := outage.Transient(); passing {
-			trouble = err.Error()
-		}
-	}
-	if trouble != "" && trouble != w.lastTrouble {
-		w.Runner.Observer.Note(trouble + "; looking again")
-	}
-	w.lastTrouble = trouble
-}
-
-// A failedLook told nothing about what is waited for, so it is ridden out like an outage.
-type failedLook struct {
-	cause      *client.Error // what the wait ends with, if it lasts
-	retryAfter time.Duration
-}
-
-func lookFailed(failure *client.Error) error {
-	retryAfter, _ := failure.Transient()
-	cause := lifecycle.Errorf(client.Unreachable, "the look failed: %s", failure.Message)
-	cause.Code, cause.Data = failure.Code, failure.Data
-	return &failedLook{cause, retryAfter}
-}
-
-func (f *failedLook) Error() string                    { return f.cause.Error() }
-func (f *failedLook) Unwrap() error                    { return f.cause }
-func (f *failedLook) Transient() (time.Duration, bool) { return f.retryAfter, true }
