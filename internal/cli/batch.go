@@ -97,6 +97,9 @@ func (c *command) runBatch(ctx context.Context, o *batchOptions, b *batch.Batch)
 	if checked {
 		c.sayCounts()
 	}
+	if checked && isSignalled(ctx) { // Also if every row made it in the grace, so that a script stops too.
+		return exitCode(lifecycle.ExitCode(context.Cause(ctx)))
+	}
 	return err
 }
 
@@ -131,7 +134,7 @@ func (c *command) rowSubmission(o *batchOptions, b *batch.Batch, i int) (*lifecy
 }
 
 func (c *command) sayStopping(ctx context.Context) {
-	if _, signalled := errors.AsType[lifecycle.Signal](context.Cause(ctx)); signalled && !c.quiet {
+	if isSignalled(ctx) && !c.quiet {
 		c.say(fmt.Sprintf("stopping; calls in flight get %s, or until a second signal", c.grace.Round(time.Millisecond)))
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -52,6 +53,11 @@ func untilSignals() (first, second context.Context, stop func()) {
 		}
 	}()
 	return first, second, func() { endFirst(nil); endSecond() }
+}
+
+func isSignalled(ctx context.Context) bool {
+	_, signalled := errors.AsType[lifecycle.Signal](context.Cause(ctx))
+	return signalled
 }
 
 // exitIfStuck ends the process if it outlives ctx for too long.

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -143,7 +144,7 @@ func TestBatchGraceEnds(t *testing.T) {
 		p.until("two are sent", func() bool { return s.Count("echo") == 2 }).signal(syscall.SIGINT)
 		if grace == "1h" {
 			p.untilItSays("stopping")
-			time.Sleep(1200 * time.Millisecond) // A signal that comes sooner may be a copy of the first.
+			time.Sleep(300 * time.Millisecond) // A signal that comes sooner may be a copy of the first.
 			p.signal(syscall.SIGINT)
 		}
 		for _, r := range p.wait().exits(exitSIGINT).says("0 ok, 2 unknown, 1 not started").count(2) {
@@ -164,4 +165,67 @@ func TestBatchNeverPrintsAStoredResultAsInterrupted(t *testing.T) {
 		m.run("batch", rows, "--key", "k", "--fail-fast", "--concurrency", "64").exits(exitFailed).hides("interrupted").says("300 ok, 1 failed").count(301)
 		m.run("wait", "--batch", "k", "--fail-fast").exits(exitFailed).hides("interrupted")
 	}
+}
+
+func TestBatchCancelsATaskThatStartsInTheGrace(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	release := holdCalls(s, "hold")
+	p := m.fed(numbered(1)).start(words("batch - --tool hold --grace 1h --cancel-on-exit")...)
+	p.until("it is sent", func() bool { return len(s.Submissions()) == 1 }).signal(syscall.SIGINT).untilItSays("stopping")
+	release()
+	p.wait().exits(exitSIGINT).says("1 cancelled")
+	if status := only(t, s).Status(); status != "cancelled" {
+		t.Errorf("the task is %s", status)
+	}
+}
+
+func TestBatchSignalCountsThoughEveryRowAnswers(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	release := holdCalls(s, "echo")
+	p := m.fed(numbered(1)).start(words("batch - --tool echo --grace 1h")...)
+	p.until("it is sent", func() bool { return s.Count("echo") == 1 }).signal(syscall.SIGTERM).untilItSays("stopping")
+	release()
+	p.wait().exits(exitSIGTERM).record().has(`{"ok":true}`)
+}
+
+func TestBatchTimeLimitsAreNotStretched(t *testing.T) {
+	each(t, map[string]struct {
+		flags string
+		fault handler
+		exit  int
+	}{
+		"--timeout by the grace":         {"--timeout 3 --grace 1h", mcptest.AfterActing(mcptest.Stall), exitUnknown},
+		"--row-timeout by the grace":     {"--row-timeout 3 --grace 1h", mcptest.AfterActing(mcptest.Stall), exitUnknown},
+		"--row-timeout by a Retry-After": {"--row-timeout 3", (*request).Serve, exitTimeout},
+	}, func(t *testing.T, c struct {
+		flags string
+		fault handler
+		exit  int
+	}) {
+		s, m := setup(t, modern)
+		s.On("hold", c.fault)
+		s.On("tasks/get", mcptest.Status(429, "", "Retry-After", "200"))
+		// On a busy machine, the limit may pass before the call has left.
+		m.fed("{}").run(words("batch - --tool hold "+c.flags)...).exits(c.exit, exitTimeout)
+	})
+}
+
+func TestBatchWritesItsReportThoughItsReaderHasStalled(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	s.Add(tool{Name: "big", Plain: true, Result: mcptest.Text(strings.Repeat("x", 1<<20))})
+	r, w, err := os.Pipe()
+	must(t, err)
+	defer r.Close()
+	defer w.Close()
+	m.stdout = w
+	p := m.fed(numbered(2)).start(words("batch - --tool big --report r.xml")...)
+	_, err = r.Read(make([]byte, 1))
+	must(t, err)
+	p.signal(syscall.SIGTERM).untilItSays("stopping")
+	time.Sleep(300 * time.Millisecond)
+	p.signal(syscall.SIGTERM).wait().exits(exitSIGTERM)
+	m.wantInFile("r.xml", `tests="2" failures="0" errors="2"`)
 }

@@ -73,3 +73,15 @@ func TestBatchKeyOnTwoServersIsTwoBatches(t *testing.T) {
 	m.run(words("forget --batch k")...).exits(0)
 	m.run(words("get --batch k")...).exits(0).record().has(`{"era":"legacy", "kind":"task"}`)
 }
+
+func TestBatchThatTheReleaseStartedIsOneThing(t *testing.T) {
+	eachReleased(t, releasedIn("batch", eras, releasedCase{after: func(r *releasedRun) {
+		r.do("list --batch film").exits(0).count(4)
+		r.do("get --batch film").exits(0).find(`{"tool":"ask", "status":"input_required"}`)
+		r.do("wait --batch film --answer approved=true").exits(exitFailed).says("3 ok, 1 failed").count(4)
+		r.do("cancel --batch film").exits(0).count(4)
+		r.do("forget --batch film").exits(0)
+		r.do("list --jq .key").exits(0).prints("own\n")
+		wantSubmissions(r.t, r.server, 5)
+	}}))
+}
