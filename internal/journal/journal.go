@@ -159,7 +159,7 @@ func (j *Journal) Remove(ctx context.Context, folder string, ref Ref) error {
 		case IsUnavailable(err):
 			return err
 		case e != nil:
-			return j.Delete(ctx, e)
+			return j.forget(ctx, e)
 		case version == store.Absent:
 			return nil
 		}

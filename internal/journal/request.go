@@ -81,3 +81,15 @@ func (j *Journal) readRequest(ctx context.Context, name string) (r Request, _ st
 	_ = json.Unmarshal(head, &r)
 	return r, version, readFault(err)
 }
+
+// forget deletes the entry. If a keeper has its call, that is cancelled, since no
+// command could reach it any more.
+func (j *Journal) forget(ctx context.Context, e *Entry) error {
+	if err := j.Delete(ctx, e); err != nil || !e.Detached {
+		return err
+	}
+	if held, _ := j.IsClaimed(ctx, e); held {
+		return j.PostRequest(ctx, e, Request{Cancel: true})
+	}
+	return nil
+}

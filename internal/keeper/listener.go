@@ -32,7 +32,7 @@ func listen(socket string) (*listener, error) {
 }
 
 // serve passes each connection to accept, until the listener is closed.
-func (l *listener) serve(ctx context.Context, accept func(net.Conn)) {
+func (l *listener) serve(ctx context.Context, checkInterval time.Duration, accept func(net.Conn)) {
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	start := func(socket net.Listener) { loops.Go(func() { acceptAll(socket, accept) }) }
@@ -45,7 +45,7 @@ func (l *listener) serve(ctx context.Context, accept func(net.Conn)) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(socketCheckInterval):
+		case <-time.After(checkInterval):
 		}
 		_, err := os.Lstat(l.socket)
 		missing := errors.Is(err, fs.ErrNotExist)

@@ -143,7 +143,7 @@ func (k *keeper) run(ctx context.Context) {
 	}()
 	var visits sync.WaitGroup
 	visits.Go(func() {
-		k.listener.serve(ctx, func(conn net.Conn) { visits.Go(func() { k.visit(ctx, conn) }) })
+		k.listener.serve(ctx, socketCheckInterval, func(conn net.Conn) { visits.Go(func() { k.visit(ctx, conn) }) })
 	})
 
 	<-ctx.Done()

@@ -133,6 +133,12 @@ func (w *work) stopLookingOn() {
 	w.onlooker = nil
 }
 
+// isWithKeeper reports whether the work is a detached call that its keeper still had when we last looked.
+func (w *work) isWithKeeper() bool {
+	e := w.entry
+	return e.Detached && w.task == nil && !e.HasHandle() && (w.isActive() || e.Phase == phase.Sending)
+}
+
 // cancelDetached has the keeper cancel its call, at a stop. If the call has brought
 // a handle meanwhile, that is left for the caller to cancel.
 func (w *work) cancelDetached(ctx context.Context) error {

@@ -13,8 +13,9 @@ import (
 // This file is the sender's side of a [journal.Request]. The other side is in onlooker.go.
 
 const (
-	// requestInterval is the least pause between two looks for requests.
-	requestInterval = 250 * time.Millisecond
+	// requestInterval is the pause between two looks for requests. In a shared journal, each is a round trip.
+	requestInterval       = 250 * time.Millisecond
+	sharedRequestInterval = time.Second
 	// cancelGrace is how long the server may take to hear of a cancel at a stop.
 	cancelGrace = 2 * time.Second
 )
@@ -90,7 +91,7 @@ func (w *work) openMailbox() {
 	w.mailbox.name = w.entry.RequestName()
 	all.byName[w.mailbox.name] = w.mailbox
 	if all.timer == nil {
-		all.timer = time.AfterFunc(requestInterval, w.fetchRequests)
+		all.timer = time.AfterFunc(w.requestPause(), w.fetchRequests)
 	}
 }
 
@@ -110,9 +111,8 @@ func (m *mailboxes) named(name string) *mailbox {
 	return m.byName[name]
 }
 
-// fetchRequests looks less often at a store that is far away.
 func (r *Runner) fetchRequests() {
-	all, start := &r.mailboxes, time.Now()
+	all := &r.mailboxes
 	for name, request := range r.Journal.TakeRequests(r.storeCtx, func(name string) bool { return all.named(name) != nil }) {
 		if m := all.named(name); m != nil {
 			m.add(request)
@@ -123,8 +123,15 @@ func (r *Runner) fetchRequests() {
 	defer all.mu.Unlock()
 	all.timer = nil
 	if len(all.byName) > 0 {
-		all.timer = time.AfterFunc(min(max(requestInterval, 20*time.Since(start)), 2*time.Second), r.fetchRequests)
+		all.timer = time.AfterFunc(r.requestPause(), r.fetchRequests)
 	}
+}
+
+func (r *Runner) requestPause() time.Duration {
+	if r.Journal.IsShared() {
+		return sharedRequestInterval
+	}
+	return requestInterval
 }
 
 // sendContext lets a call in flight answer for a little after a stop. With
@@ -142,13 +149,14 @@ func (w *work) sendContext(ctx context.Context) (context.Context, func()) {
 // obeyRequests does what has been asked of a call that is open between two steps.
 // It reports false if nothing has.
 func (w *work) obeyRequests(ctx context.Context) (_ poll.Next, obeyed bool, _ error) {
-	if w.mailbox == nil || w.entry.HasHandle() {
+	if w.mailbox == nil || w.entry.HasHandle() || !w.isActive() {
 		return poll.Next{}, false, nil
 	}
 	cancel, responses := w.mailbox.take(w.entry)
 	switch {
 	case cancel:
-		return poll.Next{Now: true}, true, w.look(ctx, w.task.Cancel)
+		err := w.look(ctx, w.task.Cancel)
+		return poll.Next{Done: !w.isActive(), Now: w.entry.HasHandle()}, true, err
 	case len(responses) > 0:
 		next, err := w.deliver(ctx, responses)
 		return next, true, err

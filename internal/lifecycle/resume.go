@@ -23,7 +23,7 @@ func (w *work) open(ctx context.Context) (poll.Next, error) {
 		return poll.Next{}, err
 	case w.isOthersRow(ctx, busy):
 		return w.setAside(), nil
-	case w.isElsewhere():
+	case w.isElsewhere() && !(busy && w.entry.Detached):
 		return w.watchElsewhere(ctx)
 	case busy:
 		return w.besideSender(ctx)

@@ -64,7 +64,7 @@ func (w *work) reconcile(ctx context.Context) (again bool, _ error) {
 	switch {
 	case err != nil:
 		return false, err
-	case stored == nil && w.goal.First == Watch && e.IsStored():
+	case stored == nil && (w.goal.First == Watch || w.Handover != nil && !e.HasHandle()) && e.IsStored():
 		return false, nil // It has been forgotten.
 	case stored == nil:
 		e.Version = version

@@ -33,6 +33,7 @@ type order struct {
 // A reply is one line from the keeper. The one with a handover is the last.
 type reply struct {
 	Note, Warning, Trace string
+	Notice               *client.Notice
 	Handover             *handover
 }
 
@@ -82,6 +83,8 @@ func (p *Pool) awaitHandover(output io.Reader) (*handover, error) {
 			return r.Handover, nil
 		case r.Warning != "":
 			p.Warn(r.Warning)
+		case r.Notice != nil:
+			p.Client.Notify(*r.Notice)
 		case r.Note != "":
 			p.Note(r.Note)
 		case r.Trace != "":
@@ -116,6 +119,11 @@ func runOrder(ctx context.Context, encoded json.RawMessage, command *commandLink
 	}
 	r := o.Recipe
 	r.Warn, r.Note = command.Warn, command.Note
+	r.Client.Notify = func(n client.Notice) {
+		if o.Recipe.LogLevel != "" || n.Level == "warning" || n.Level == "note" { // The last two may be the client's own.
+			command.send(reply{Notice: &n})
+		}
+	}
 	r.LogLevel = cmp.Or(r.LogLevel, "info") // Nobody watches the call, so its log is all there is.
 	if o.Traced {
 		r.Client.Trace = command

@@ -135,7 +135,8 @@ func (d *Driver) Get(ctx context.Context, block bool) (driver.State, error) {
 		d.awaitReply()
 		d.pending.Wait(ctx, session.DeliveryTime) // the reply may have come long ago
 	}
-	if d.pending == nil || !d.pending.IsDone() || (asks && d.pending.Err != nil) {
+	// A question can still be answered after its stream was cut, but not after its session has gone.
+	if d.pending == nil || !d.pending.IsDone() || (asks && d.pending.Err != nil && !fault.IsSessionGone(d.pending.Err)) {
 		return d.heldState(), nil
 	}
 	if d.pending.Err == nil {
