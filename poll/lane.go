@@ -74,10 +74,13 @@ func (l *Lane) Add(step Step, done func(error)) *Loop {
 }
 
 // Crowded reports whether a step that blocks could keep another loop waiting.
-func (l *Lane) Crowded() bool {
+func (l *Lane) Crowded() bool { return l.Len() > l.options.Concurrency }
+
+// Len returns the number of loops that have not ended.
+func (l *Lane) Len() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.loops) > l.options.Concurrency
+	return len(l.loops)
 }
 
 // Wake asks for a step now. It never blocks, and does not cut short the wait
@@ -105,6 +108,7 @@ func (l *Lane) enqueue(p *Loop) {
 	}
 	if p.timer != nil {
 		p.timer.Stop()
+		p.timer = nil // A long queue would keep one for each loop.
 	}
 	p.phase = queued
 	l.due = append(l.due, p)
@@ -197,9 +201,7 @@ func (l *Lane) sleep(p *Loop, as phase, delay time.Duration) {
 	switch {
 	case delay == 0 || (p.woken && as == asleep) || l.ctx.Err() != nil:
 		l.enqueue(p)
-	case p.timer == nil:
-		p.timer = time.AfterFunc(delay, p.fallDue)
 	default:
-		p.timer.Reset(delay)
+		p.timer = time.AfterFunc(delay, p.fallDue)
 	}
 }

@@ -20,6 +20,7 @@ import (
 
 // history is the part of work that concerns its log.
 type history struct {
+	logs    *worklog.Writer
 	watcher session.Watcher
 	name    atomic.Pointer[worklog.Name]  // nil while the work has no name
 	first   atomic.Pointer[worklog.Event] // held back until there is a second
@@ -32,8 +33,8 @@ type history struct {
 // watched returns the context for the requests about the work.
 func (w *work) watched(ctx context.Context) context.Context {
 	if w.history == nil {
-		w.history = &history{}
-		w.history.watcher.Hear = w.hear
+		w.history = &history{logs: w.logs}
+		w.history.watcher.Hear = w.history.hear
 	}
 	w.nameLog()
 	return session.WithWatcher(ctx, &w.history.watcher)
@@ -57,25 +58,25 @@ func (w *work) nameLog() {
 }
 
 // log is safe to call from any goroutine.
-func (w *work) log(e worklog.Event) {
-	name := w.history.name.Load()
+func (h *history) log(e worklog.Event) {
+	name := h.name.Load()
 	if name == nil {
 		return
 	}
-	if first := w.history.first.Swap(nil); first != nil {
-		w.logs.Add(*name, *first)
+	if first := h.first.Swap(nil); first != nil {
+		h.logs.Add(*name, *first)
 	}
-	w.logs.Add(*name, e)
+	h.logs.Add(*name, e)
 }
 
-func (w *work) hear(r session.Report) {
+func (h *history) hear(r session.Report) {
 	switch r.Kind {
 	case session.ProgressReport:
-		w.log(worklog.Event{Type: worklog.Progress, Progress: r.Progress, Total: r.Total, Message: r.Text})
+		h.log(worklog.Event{Type: worklog.Progress, Progress: r.Progress, Total: r.Total, Message: r.Text})
 	case session.LogReport:
-		w.log(worklog.Event{Type: worklog.Message, Level: r.Level, Message: r.Text})
+		h.log(worklog.Event{Type: worklog.Message, Level: r.Level, Message: r.Text})
 	case session.StatusReport:
-		w.log(worklog.Event{Type: worklog.Status, Status: string(client.Working), Message: r.Text})
+		h.log(worklog.Event{Type: worklog.Status, Status: string(client.Working), Message: r.Text})
 	}
 }
 
@@ -92,7 +93,7 @@ func (w *work) logState() {
 		if !slices.Contains(h.asked, key) {
 			var params struct{ Message string }
 			_ = json.Unmarshal(w.entry.InputRequests[key].Params, &params) // A question may have no message.
-			w.log(worklog.Event{Type: worklog.Question, Question: key, Message: params.Message})
+			h.log(worklog.Event{Type: worklog.Question, Question: key, Message: params.Message})
 		}
 	}
 	h.asked = open
@@ -106,7 +107,7 @@ func (w *work) logStatus(at time.Time) {
 	e := worklog.Event{At: at, Type: worklog.Status, Status: string(now.status), Message: now.message}
 	switch {
 	case h.last != shown{} || now.status != client.Working:
-		w.log(e)
+		h.log(e)
 	case now.message != "":
 		h.first.Store(new(e))
 	}
@@ -116,14 +117,14 @@ func (w *work) logStatus(at time.Time) {
 // logAnswers leaves out the values, which may be secret.
 func (w *work) logAnswers(responses map[string]client.Response) {
 	for _, key := range slices.Sorted(maps.Keys(responses)) {
-		w.log(worklog.Event{Type: worklog.Answer, Question: key, Action: string(responses[key].Action)})
+		w.history.log(worklog.Event{Type: worklog.Answer, Question: key, Action: string(responses[key].Action)})
 	}
 }
 
 func (w *work) logOutage(err error) {
 	if h := w.history; isPassing(err) && time.Since(h.outageAt) > time.Minute {
 		h.outageAt = time.Now()
-		w.log(worklog.Event{Type: worklog.Outage, Message: err.Error()})
+		h.log(worklog.Event{Type: worklog.Outage, Message: err.Error()})
 	}
 }
 

@@ -95,6 +95,7 @@ func (w *work) step(ctx context.Context) (poll.Next, error) {
 		return poll.Next{Now: true}, nil
 	case err == nil && !next.Done:
 		w.announce()
+		w.restIfCrowded(next)
 	case err != nil && ctx.Err() == nil && w.goal.Wait:
 		w.noteOutage(err)
 	}
