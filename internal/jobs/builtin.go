@@ -1,7 +1,9 @@
 package jobs
 
 import (
+	"bytes"
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,19 +20,32 @@ const inferOnly = "infer"
 //go:embed profiles/*.json
 var profileFiles embed.FS
 
-// builtins are decoded but not compiled, since most servers match none of them.
-var builtins = sync.OnceValue(func() []*profile.Profile {
-	all := []*profile.Profile{{Name: inferOnly}}
-	entries, _ := profileFiles.ReadDir("profiles") // The files are part of the program.
+// A builtinFile is a built-in profile of which only "match" has been read, since
+// every call pays for that and most servers match none.
+type builtinFile struct {
+	name    string
+	match   map[string][]string
+	profile func() *profile.Profile
+}
+
+var builtinFiles = sync.OnceValue(func() []builtinFile {
+	var files []builtinFile
+	entries, _ := profileFiles.ReadDir("profiles") // The files are part of the program, and a test reads them all.
 	for _, entry := range entries {
 		data, _ := profileFiles.ReadFile("profiles/" + entry.Name())
-		p, err := profile.Decode(data)
-		if err != nil {
-			panic(fmt.Errorf("%s: %w", entry.Name(), err))
-		}
-		all = append(all, p)
+		f := builtinFile{name: strings.TrimSuffix(entry.Name(), ".json")}
+		_, match, _ := bytes.Cut(data, []byte(`"match":`))
+		_ = json.NewDecoder(bytes.NewReader(match)).Decode(&f.match)
+		f.profile = sync.OnceValue(func() *profile.Profile {
+			p, err := profile.Decode(data)
+			if err != nil {
+				panic(fmt.Errorf("%s: %w", entry.Name(), err))
+			}
+			return p
+		})
+		files = append(files, f)
 	}
-	return all
+	return files
 })
 
 // A Profile is one that the user chose, by its name or by its text.
@@ -59,10 +74,17 @@ func ReadProfile(nameOrText string) (*Profile, error) {
 
 // builtin returns a built-in profile or one of its kinds, such as gitlab/job, or nil.
 func builtin(name string) *profile.Profile {
-	for _, p := range builtins() {
-		for _, candidate := range append(p.Expand(), p) {
-			if candidate.Name == name {
-				return candidate
+	if name == inferOnly {
+		return &profile.Profile{Name: inferOnly}
+	}
+	family, _, _ := strings.Cut(name, "/")
+	for _, f := range builtinFiles() {
+		if f.name != family {
+			continue
+		}
+		for _, p := range append(f.profile().Expand(), f.profile()) {
+			if p.Name == name {
+				return p
 			}
 		}
 	}
@@ -71,23 +93,23 @@ func builtin(name string) *profile.Profile {
 
 // BuiltinNames returns the names of the built-in profiles, sorted. The one named "infer" means inference only.
 func BuiltinNames() []string {
-	var names []string
-	for _, p := range builtins() {
-		names = append(names, p.Name)
+	names := []string{inferOnly}
+	for _, f := range builtinFiles() {
+		names = append(names, f.name)
 	}
 	slices.Sort(names)
 	return names
 }
 
-// recognises reports whether the tools are those of the server that p was written for.
-func recognises(p *profile.Profile, c *tools.Catalog) bool {
-	for name, args := range p.Match {
+// recognises reports whether the tools are those of the server that a profile's "match" describes.
+func recognises(match map[string][]string, c *tools.Catalog) bool {
+	for name, args := range match {
 		name, optional := strings.CutSuffix(name, "?")
 		if t := c.Find(name); t == nil && !optional || t != nil && !takes(t, args) {
 			return false
 		}
 	}
-	return len(p.Match) > 0
+	return len(match) > 0
 }
 
 // takes reports whether each named argument can be one string or number. A name

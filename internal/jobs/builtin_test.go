@@ -3,6 +3,7 @@ package jobs
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -112,6 +113,14 @@ func TestBuiltins(t *testing.T) {
 			f.replies[len(f.replies)-1], f.calls, f.want = fmt.Sprintf(tt.format, tt.failure), nil, "failed"
 			f.run(t)
 		})
+	}
+}
+
+func TestBuiltinFilesAgreeWithTheirProfiles(t *testing.T) {
+	for _, f := range builtinFiles() {
+		if p := f.profile(); p.Name != f.name || len(f.match) == 0 || !reflect.DeepEqual(p.Match, f.match) {
+			t.Errorf("%s.json is named %q, and its match was read as %v", f.name, p.Name, f.match)
+		}
 	}
 }
 

@@ -171,7 +171,7 @@ func (s *Server) restoreBuiltin(name string) (*kind, error) {
 	if err != nil {
 		return nil, unfollowable(nil, "the job's profile %q does not fit the server: %v", name, err)
 	}
-	kinds[0].untrusted = !recognises(p, s.tools)
+	kinds[0].untrusted = !recognises(p.Match, s.tools)
 	return kinds[0], nil
 }
 

@@ -47,9 +47,9 @@ func NewServer(list []Tool, given *Profile) (*Server, error) {
 	var err error
 	switch {
 	case given == nil:
-		for _, p := range builtins() {
-			if recognises(p, s.tools) {
-				kinds, _ := s.bindBuiltin(p) // A profile that does not fit is not this server's.
+		for _, f := range builtinFiles() {
+			if recognises(f.match, s.tools) {
+				kinds, _ := s.bindBuiltin(f.profile()) // A profile that does not fit is not this server's.
 				s.known = append(s.known, kinds...)
 			}
 		}

@@ -126,26 +126,3 @@ func (p *Plan) explainMissingID(call infer.Call, expected bool) error {
 	}
 	return nil
 }
-
-// maxReceipt is the size above which a reply is a result, and no job's receipt.
-const maxReceipt = 16 << 10
-
-// StartedJob reports whether a call that was not followed has plainly left a job running.
-func (s *Server) StartedJob(tool string, args, result json.RawMessage) bool {
-	if len(result) > maxReceipt {
-		return false
-	}
-	call := infer.Call{Tool: s.findCreate(tool), Args: parseArguments(args), Reply: reply.Read(result)}
-	if call.Reply.IsError || call.Tool.AsksAboutJobs() || call.IsPreview() {
-		return false
-	}
-	if k, decided := s.kindOf(call.Tool, call.Args, true); decided {
-		return k != nil && k.FirstPoll() == nil
-	}
-	if !call.HasHandle() {
-		return false
-	}
-	plan := &Plan{server: s, create: call.Tool, pollers: s.pollersFor(call.Tool)}
-	job, look, err := plan.Start(context.Background(), Created{Args: args, Reply: result})
-	return err != nil || job != nil && look.Status == Working && infer.Read(call.Reply).Meaning != status.Succeeded
-}
