@@ -105,16 +105,24 @@ func (c *command) runBatch(ctx context.Context, o *batchOptions, b *batch.Batch)
 
 // checkRows returns what is wrong with the first bad row.
 func (c *command) checkRows(ctx context.Context, runner *lifecycle.Runner, o *batchOptions, b *batch.Batch) error {
-	for i, row := range b.Rows {
-		s, err := c.rowSubmission(o, b, i)
-		if err == nil {
-			err = runner.Check(s)
+	for first := 0; first < len(b.Rows); first += lifecycle.ReadAheadRows {
+		n := min(lifecycle.ReadAheadRows, len(b.Rows)-first)
+		submissions, errs := make([]*lifecycle.Submission, n), make([]error, n)
+		for i := range n {
+			submissions[i], errs[i] = c.rowSubmission(o, b, first+i)
 		}
-		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case err != nil:
-			return c.refusal(s.Server, fmt.Errorf("line %d: %w", row.Line, err))
+		runner.ReadAhead(submissions)
+		for i, s := range submissions {
+			err := errs[i]
+			if err == nil {
+				err = runner.Check(s)
+			}
+			switch {
+			case ctx.Err() != nil:
+				return context.Cause(ctx)
+			case err != nil:
+				return c.refusal(s.Server, fmt.Errorf("line %d: %w", s.Batch.Line, err))
+			}
 		}
 	}
 	return nil

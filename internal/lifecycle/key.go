@@ -39,6 +39,10 @@ func (r *Runner) earlier(ctx context.Context, s *Submission) (*journal.Entry, er
 	case earlier == nil:
 		return nil, nil
 	}
+	return r.ifSameCall(ctx, s, earlier)
+}
+
+func (r *Runner) ifSameCall(ctx context.Context, s *Submission, earlier *journal.Entry) (*journal.Entry, error) {
 	same, err := r.isSameCall(ctx, s, earlier)
 	was, now := earlier.Server, s.Server.Origin
 	switch {
@@ -85,7 +89,7 @@ func (r *Runner) Check(s *Submission) error {
 		if err := r.checkKeyIsUnique(s); err != nil {
 			return err
 		}
-		earlier, err := r.earlier(r.ctx, s)
+		earlier, err := r.earlierForCheck(s)
 		if err != nil {
 			return err
 		}

@@ -115,6 +115,7 @@ type Runner struct {
 	journalHealth health
 	warned        sync.Map
 	checked       map[checkedKey]checkedCall
+	readAhead     map[*Submission]*journal.Entry
 
 	mu      sync.Mutex
 	lanes   map[*Server]*lane

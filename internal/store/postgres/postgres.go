@@ -6,6 +6,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -22,19 +23,29 @@ const createTable = `CREATE TABLE IF NOT EXISTS mcptask_journal (
 	body    bytea NOT NULL
 )`
 
-// durably ends each write. Where the server is set to answer before a commit is
-// on disk, it overrides that for this one transaction.
-const durably = ` RETURNING CASE WHEN current_setting('synchronous_commit') = 'off'
+// returningVersion ends each write. Where the server is set to answer before a
+// commit is on disk, it overrides that for this one transaction.
+const returningVersion = ` RETURNING item.version, CASE WHEN current_setting('synchronous_commit') = 'off'
 	THEN set_config('synchronous_commit', 'on', true) END`
 
+// smallItem is the most that shares a statement with other items.
+const smallItem = 16384
+
 const (
-	selectHead = `SELECT version, head FROM mcptask_journal WHERE name = $1`
-	selectItem = `SELECT version, head, octet_length(body)::text,
-		CASE WHEN octet_length(body) <= $2::text::integer THEN body END
-		FROM mcptask_journal WHERE name = $1`
-	insertItem = `INSERT INTO mcptask_journal (name, version, head, body) VALUES ($1, $2, $3, $4) ON CONFLICT (name) DO NOTHING` + durably
-	updateItem = `UPDATE mcptask_journal SET version = $2, head = $3, body = $4 WHERE name = $1 AND version = $5` + durably
-	deleteItem = `DELETE FROM mcptask_journal WHERE name = $1 AND version = $2` + durably
+	selectHeads = `SELECT name, version, head FROM mcptask_journal WHERE name = ANY ($1::text[])`
+	// selectSmall has the limit smallItem. A larger body is read once its size, and so its time limit, is known.
+	selectSmall = `SELECT name, version, head, CASE WHEN octet_length(body) <= 16384 THEN body END, octet_length(body)::text
+		FROM mcptask_journal WHERE name = ANY ($1::text[])`
+	selectLarge = `SELECT name, version, head, body FROM mcptask_journal WHERE name = $1`
+
+	insertItems = `INSERT INTO mcptask_journal AS item (name, version, head, body)
+		SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[], $4::bytea[])
+		ON CONFLICT (name) DO NOTHING` + returningVersion
+	updateItems = `UPDATE mcptask_journal AS item SET version = next.version, head = next.head, body = next.body
+		FROM unnest($1::text[], $2::text[], $3::bytea[], $4::bytea[], $5::text[]) AS next (name, version, head, body, replaces)
+		WHERE item.name = ANY ($1) AND item.name = next.name AND item.version = next.replaces` + returningVersion
+	deleteItems = `DELETE FROM mcptask_journal AS item USING unnest($1::text[], $2::text[]) AS gone (name, version)
+		WHERE item.name = ANY ($1) AND item.name = gone.name AND item.version = gone.version` + returningVersion
 
 	selectNames = `SELECT name FROM mcptask_journal WHERE name > $1 AND name < $2 ORDER BY name LIMIT $3::text::integer`
 	// selectFolders finds one name in each folder, and jumps past the rest: '0' follows '/'.
@@ -48,16 +59,14 @@ const (
 	) SELECT folder FROM folders WHERE folder IS NOT NULL`
 )
 
-const (
-	pageSize = 1000
-	// smallBody is the most that is read before its size, and so its time limit, is known.
-	smallBody = 256 << 10
-)
+const pageSize = 1000
 
 // A Backend is the [remote.Backend] in a PostgreSQL database.
 type Backend struct {
 	pool    *pool
 	address string
+
+	heads, items, inserts, updates, deletes *group
 }
 
 // New returns the backend at a URL. It connects only when it is used.
@@ -66,7 +75,13 @@ func New(url string) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Backend{pool: newPool(config), address: address(config)}, nil
+	b := &Backend{pool: newPool(config), address: address(config)}
+	b.heads = &group{backend: b, statement: selectHeads, types: []uint32{textType}}
+	b.items = &group{backend: b, statement: selectSmall, types: []uint32{textType}}
+	b.inserts = &group{backend: b, statement: insertItems, types: []uint32{textType, textType, byteaType, byteaType}, isWrite: true}
+	b.updates = &group{backend: b, statement: updateItems, types: []uint32{textType, textType, byteaType, byteaType, textType}, isWrite: true}
+	b.deletes = &group{backend: b, statement: deleteItems, types: []uint32{textType, textType}, isWrite: true}
+	return b, nil
 }
 
 // Address implements [remote.Backend].
@@ -77,42 +92,54 @@ func (b *Backend) Close() { b.pool.closeIdle() }
 
 // Read implements [remote.Backend].
 func (b *Backend) Read(ctx context.Context, name string, withBody bool) (store.Item, store.Version, error) {
-	if !withBody {
-		row, err := b.queryRow(ctx, 0, store.ErrNotFound, selectHead, []byte(name))
-		if err != nil {
-			return store.Item{}, store.Absent, err
-		}
-		return store.Item{Head: row[1]}, store.Version(row[0]), nil
+	reads := b.heads
+	if withBody {
+		reads = b.items
 	}
-	for limit := smallBody; ; {
-		row, err := b.queryRow(ctx, limit, store.ErrNotFound, selectItem, []byte(name), []byte(strconv.Itoa(limit)))
-		if err != nil {
-			return store.Item{}, store.Absent, err
+	found, err := reads.do(ctx, name, []byte(name))
+	if withBody && found != nil {
+		if size, _ := strconv.Atoi(string(found[4])); size > smallItem {
+			found, err = b.readLarge(ctx, name, size)
 		}
-		size, _ := strconv.Atoi(string(row[2]))
-		if size <= limit {
-			return store.Item{Head: row[1], Body: row[3]}, store.Version(row[0]), nil
-		}
-		limit = size
 	}
+	if found == nil {
+		return store.Item{}, store.Absent, cmp.Or(err, store.ErrNotFound)
+	}
+	item := store.Item{Head: found[2]}
+	if withBody {
+		item.Body = found[3]
+	}
+	return item, store.Version(found[1]), nil
+}
+
+func (b *Backend) readLarge(ctx context.Context, name string, size int) (row, error) {
+	rows, err := b.query(ctx, size, selectLarge, []byte(name))
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return rows[0], nil
 }
 
 // Put implements [remote.Backend].
 func (b *Backend) Put(ctx context.Context, name string, item store.Item, old store.Version, nonce string) (store.Version, error) {
-	statement, args := insertItem, [][]byte{[]byte(name), []byte(nonce), notNull(item.Head), notNull(item.Body)}
+	writes, values := b.inserts, [][]byte{[]byte(name), []byte(nonce), item.Head, item.Body}
 	if old != store.Absent {
-		statement, args = updateItem, append(args, []byte(old))
+		writes, values = b.updates, append(values, []byte(old))
 	}
-	if _, err := b.queryRow(ctx, len(item.Head)+len(item.Body), store.ErrConflict, statement, args...); err != nil {
-		return store.Absent, err
+	written, err := writes.do(ctx, nonce, values...)
+	if written == nil {
+		return store.Absent, cmp.Or(err, store.ErrConflict)
 	}
 	return store.Version(nonce), nil
 }
 
 // Delete implements [remote.Backend].
 func (b *Backend) Delete(ctx context.Context, name string, old store.Version) error {
-	_, err := b.queryRow(ctx, 0, store.ErrConflict, deleteItem, []byte(name), []byte(old))
-	return err
+	deleted, err := b.deletes.do(ctx, string(old), []byte(name), []byte(old))
+	if deleted == nil {
+		return cmp.Or(err, store.ErrConflict)
+	}
+	return nil
 }
 
 // List implements [remote.Backend].
@@ -132,11 +159,3 @@ func (b *Backend) Folders(ctx context.Context, prefix, _ string) (remote.Page, e
 
 // endOf returns the first name after all those with a prefix that ends in a slash.
 func endOf(prefix string) []byte { return []byte(strings.TrimSuffix(prefix, "/") + "0") }
-
-// notNull keeps the driver from sending an empty value as NULL.
-func notNull(value []byte) []byte {
-	if value == nil {
-		return []byte{}
-	}
-	return value
-}

@@ -16,18 +16,6 @@ import (
 // A row holds one value for each column.
 type row = [][]byte
 
-// queryRow returns the statement's only row, or the error ifNone.
-func (b *Backend) queryRow(ctx context.Context, size int, ifNone error, statement string, args ...[]byte) (row, error) {
-	rows, err := b.query(ctx, size, statement, args...)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(rows) == 0:
-		return nil, ifNone
-	}
-	return rows[0], nil
-}
-
 func (b *Backend) queryColumn(ctx context.Context, statement string, args ...[]byte) ([]string, error) {
 	rows, err := b.query(ctx, 0, statement, args...)
 	values := make([]string, len(rows))

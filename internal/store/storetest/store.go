@@ -31,6 +31,7 @@ func TestStore(t *testing.T, newPlace func(*testing.T) (open func() store.Store)
 		{"OneOfManyCreatorsWins", testCreateRace},
 		{"OneOfAPutAndADeleteWins", testDeleteRace},
 		{"NoUpdateIsLost", testCounter},
+		{"GoroutinesShareOneStore", testOneProcess},
 		{"ReadersSeeWholeItems", testWholeReads},
 	}
 	for _, test := range tests {
@@ -195,6 +196,29 @@ func testCounter(t *testing.T, open func() store.Store) {
 	if want := strconv.Itoa(writers * each); err != nil || string(head) != want {
 		t.Errorf("after %s additions the counter is %q, %v", want, head, err)
 	}
+}
+
+// testOneProcess is for stores that send the operations of one process together.
+func testOneProcess(t *testing.T, open func() store.Store) {
+	s := open()
+	version := store.Absent
+	for round := range 3 {
+		versions := make([]store.Version, 20)
+		winner := race(t, len(versions), func(i int) (err error) {
+			own := fmt.Sprint("own/", round, "-", i)
+			if _, err := s.Put(t.Context(), own, item(own), store.Absent); err != nil {
+				t.Errorf("Put(%s): %v", own, err)
+			}
+			if got, _, err := s.Get(t.Context(), own); err != nil || !equal(got, item(own)) {
+				t.Errorf("Get(%s) = %q, %v", own, got, err)
+			}
+			versions[i], err = s.Put(t.Context(), name, item(round, i), version)
+			return err
+		})
+		version = versions[winner]
+		wantItem(t, s, name, item(round, winner), version)
+	}
+	race(t, 20, func(int) error { return s.Delete(t.Context(), name, version) })
 }
 
 func testWholeReads(t *testing.T, open func() store.Store) {
