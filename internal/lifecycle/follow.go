@@ -150,7 +150,7 @@ func (w *work) observe(state client.State) error {
 	if handle.Kind != client.KindCall && !e.HasHandle() {
 		return w.saveNewHandle()
 	}
-	w.takeHandle()
+	w.setHandle(handle)
 	if e.ID == "" && w.needsID() {
 		e.ID = localID()
 		_, _ = w.tryClaim(w.storeCtx) // Nobody else can have it yet. Without it, the intent still guards the send.
@@ -174,8 +174,10 @@ func (w *work) needsID() bool {
 	return false
 }
 
-func (w *work) takeHandle() {
-	e, h := w.entry, w.task.Handle()
+func (w *work) takeHandle() { w.setHandle(w.task.Handle()) }
+
+func (w *work) setHandle(h client.Handle) {
+	e := w.entry
 	if h.Kind == client.KindCall {
 		h.ID = e.ID // It is one of ours, if there is any.
 	} else if e.ID != "" && e.ID != h.ID {

@@ -23,13 +23,14 @@ const maxBadReplies = 5
 
 // A Task is one piece of work. It is used from one goroutine at a time.
 type Task struct {
-	client *Client
-	id     string // the server's
-	alias  string // the handle's, if that is another
-	kind   Kind
-	era    session.Era
-	header header
-	given  string // the resume string that was attached
+	client     *Client
+	id         string // the server's
+	alias      string // the handle's, if that is another
+	kind       Kind
+	era        session.Era
+	header     header
+	given      string // the resume string that was attached
+	lastResume string // the one that Handle last gave
 
 	driver      driver.Driver // nil until the kind and the era are known
 	session     *session.Session
@@ -58,6 +59,7 @@ func (t *Task) Handle() Handle {
 	default:
 		h.Resume = encodeResume(t.header, t.driver.Save())
 	}
+	t.lastResume = h.Resume
 	return h
 }
 
@@ -188,6 +190,9 @@ func (t *Task) Unsure() bool {
 
 // Merge adds what another process has been asked, and has answered, of the same work.
 func (t *Task) Merge(h Handle) {
+	if h.Resume == t.lastResume {
+		return // it is our own, which can be long after many answers
+	}
 	head, saved, err := decodeResume(h.Resume)
 	asker, ok := t.driver.(driver.Asker)
 	if ok && err == nil && h.Kind == t.kind && head.Session == t.header.Session && t.lostSession == nil {
