@@ -17,7 +17,7 @@ import (
 
 const (
 	// refusalWait is how long a call that has left is watched before it is handed
-	// over. A refusal, a task's handle or a quick result mostly comes by then.
+	// over. A refusal or a task's handle mostly comes by then.
 	refusalWait = 250 * time.Millisecond
 	// askingLimit is how long a keeper waits for an answer before it parks the call.
 	askingLimit = 24 * time.Hour
@@ -31,6 +31,7 @@ type Handover struct {
 
 	mu        sync.Mutex
 	leaving   *time.Timer // nil unless a send has left, and has yet to be reported
+	left      *Record     // the call as it was when it left
 	done      bool
 	calledOff bool
 }
@@ -43,10 +44,14 @@ func (h *Handover) CallOff() bool {
 	return h.calledOff
 }
 
-// Finish reports the record, unless one has been reported.
+// Finish reports the record, unless one has been reported. A quick result or question
+// is left for a later command, so that what a script gets does not depend on speed.
 func (h *Handover) Finish(r *Record) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.leaving != nil && !r.HasHandle() && !r.Unsaved && r.Phase != phase.OutcomeUnknown {
+		r = h.left
+	}
 	h.report(r)
 }
 
@@ -72,7 +77,7 @@ func (h *Handover) leave(r *Record) error {
 				h.report(r)
 			}
 		})
-		h.leaving = timer
+		h.leaving, h.left = timer, r
 	}
 	return nil
 }
@@ -84,6 +89,11 @@ func (h *Handover) retract() (reported bool) {
 	defer h.mu.Unlock()
 	h.leaving = nil
 	return h.done
+}
+
+// isJustDetached reports whether a keeper has just handed over the call, and the goal asks for no more.
+func (w *work) isJustDetached() bool {
+	return w.goal.Detach && !w.goal.Wait && w.submission == nil && !w.replayed && w.entry.Phase == phase.Sending
 }
 
 // nameDetached gives the call an id before it is sent, and takes the claim that goes with it.

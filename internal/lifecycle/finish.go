@@ -86,18 +86,18 @@ func (w *work) putTaskAway() {
 
 // canBeCancelled is false of a call that another command is sending, or whose outcome is unknown.
 func (w *work) canBeCancelled() bool {
-	if w.stopAside != nil || w.isElsewhere() {
+	if w.stopAside != nil || w.isElsewhere() && !w.isWithKeeper() {
 		return false // It is another machine's.
 	}
 	e := w.entry
-	return e.HasHandle() && !w.hasEnded() && !e.IDReused || w.task != nil && w.exists() && w.isActive() || w.onlooker != nil && e.Detached && !w.hasEnded()
+	return e.HasHandle() && !w.hasEnded() && !e.IDReused || w.task != nil && w.exists() && w.isActive() || w.isWithKeeper()
 }
 
 func (w *work) cancelOnExit() {
 	ctx, cancel := context.WithDeadline(context.Background(), w.cancelBy())
 	defer cancel()
 	var err error
-	if w.onlooker != nil && !w.entry.HasHandle() {
+	if w.isWithKeeper() {
 		err = w.cancelDetached(ctx)
 		if err == nil && !w.isActive() {
 			return

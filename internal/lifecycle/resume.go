@@ -17,6 +17,9 @@ func (w *work) open(ctx context.Context) (poll.Next, error) {
 	if w.given != nil && w.given.Final() {
 		return w.begin(ctx)
 	}
+	if w.isJustDetached() {
+		return done, nil
+	}
 	busy, err := w.readAndClaim(ctx)
 	switch {
 	case err != nil:
