@@ -78,17 +78,17 @@ func (c *command) runBatch(ctx context.Context, o *batchOptions, b *batch.Batch)
 	c.concurrency = cmp.Or(c.concurrency, defaultBatchConcurrency)
 	c.tally.useBatch(b, o)
 	rows := c.newRowPrinter(b, o.ordered)
-	submission := func(i int) (*lifecycle.Submission, error) { return c.rowSubmission(o, b, i) }
 
-	checked, hush := false, func() bool { return false }
+	checked := false
+	endNotice := c.noticeAtSignal(ctx)
 	err := c.drive(ctx, &report{total: len(b.Rows), rows: rows}, lifecycle.Goal{Wait: true}, func(runner *lifecycle.Runner) error {
 		if err := c.checkRows(ctx, runner, o, b); err != nil {
 			return err
 		}
-		checked, hush = true, context.AfterFunc(ctx, func() { c.sayStopping(ctx) })
-		return feed(runner, len(b.Rows), submission)
+		checked = true
+		return c.submitRows(runner, o, b)
 	})
-	hush()
+	endNotice()
 	rows.close()
 	c.tally.addRest(reports.NotStarted, "")
 	if counts := c.tally.snapshot(); checked && o.key != "" && counts[reports.Unfinished]+counts[reports.NotStarted] > 0 {
@@ -128,6 +128,19 @@ func (c *command) checkRows(ctx context.Context, runner *lifecycle.Runner, o *ba
 	return nil
 }
 
+// submitRows makes each submission only when it is needed, since all at once would
+// fill memory. It goes on after a stop, when the runner takes only the rows that the journal has.
+func (c *command) submitRows(runner *lifecycle.Runner, o *batchOptions, b *batch.Batch) error {
+	for i := range b.Rows {
+		s, err := c.rowSubmission(o, b, i)
+		if err != nil {
+			return err
+		}
+		runner.Submit(s, lifecycle.Goal{Wait: true})
+	}
+	return nil
+}
+
 func (c *command) rowSubmission(o *batchOptions, b *batch.Batch, i int) (*lifecycle.Submission, error) {
 	row := b.Rows[i]
 	server, serverErr := c.pool.Named(row.Server)
@@ -141,9 +154,19 @@ func (c *command) rowSubmission(o *batchOptions, b *batch.Batch, i int) (*lifecy
 	return s, cmp.Or(serverErr, err)
 }
 
-func (c *command) sayStopping(ctx context.Context) {
-	if isSignalled(ctx) && !c.quiet {
-		c.say(fmt.Sprintf("stopping; calls in flight get %s, or until a second signal", c.grace.Round(time.Millisecond)))
+// noticeAtSignal says why a signal may not end the batch at once. Nothing is said after end has returned.
+func (c *command) noticeAtSignal(ctx context.Context) (end func()) {
+	said := make(chan struct{})
+	unhook := context.AfterFunc(ctx, func() {
+		defer close(said)
+		if isSignalled(ctx) && !c.quiet {
+			c.say(fmt.Sprintf("stopping; calls in flight get %s, or until a second signal", c.grace.Round(time.Millisecond)))
+		}
+	})
+	return func() {
+		if !unhook() {
+			<-said
+		}
 	}
 }
 
