@@ -51,13 +51,16 @@ func DidNotRun(err error) bool {
 }
 
 // RefusedAlike reports whether a harmless request got the same refusal as e.
-// Then the server refuses every request at the door, and e's did not run.
+// Then the server refuses every request unread, and e's did not run.
 func RefusedAlike(e, harmless *fault.Error) bool {
 	if e.Cause == nil || harmless.Cause == nil || e.Cause.Status/100 != 4 || e.Cause.Status != harmless.Cause.Status {
 		return false
 	}
-	// The spec gives a bare 404 to a session that has ended.
-	return e.Code == harmless.Code || (e.Cause.Status == http.StatusNotFound && e.Cause.RPC == nil)
+	if e.Cause.Status == http.StatusNotFound && e.Cause.RPC == nil {
+		return true // The spec gives a bare 404 to a session that has ended.
+	}
+	// Tools and session checks both use -32000, so the messages must be equal too.
+	return e.Code == harmless.Code && e.Message == harmless.Message
 }
 
 // WrongEra is true of the codes with which a server turns away a request of

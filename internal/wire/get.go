@@ -94,9 +94,12 @@ func (c *HTTP) resume(ctx context.Context, r *Request, pause time.Duration) (jso
 			giveUp = time.Now().Add(c.endpoint.RetryFor)
 		}
 		left := time.Until(giveUp)
-		if err.Refused() || left <= 0 {
-			// Only the text is kept: the GET's status says nothing of whether the call ran.
+		// Only the text is kept: the GET's status says nothing of whether the call ran.
+		if err.Refused() {
 			return nil, &Error{Err: fmt.Errorf("the reply's stream was cut and cannot be resumed: %s", err.Error())}
+		}
+		if left <= 0 {
+			return nil, &Error{Err: fmt.Errorf("the reply's stream was cut and cannot be resumed in %s (--retry-for): %s", c.endpoint.RetryFor, err.Error())}
 		}
 		pause = min(max(pause, err.RetryAfter), left)
 	}

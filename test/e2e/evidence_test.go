@@ -37,14 +37,18 @@ func TestEvidenceToolErrorIsNoLostSession(t *testing.T) {
 }
 
 func TestEvidenceSessionEndsJustAfterTheToolFailed(t *testing.T) {
-	t.Parallel()
-	s, m := setup(t, legacy)
-	s.On("work", mcptest.AfterActing(func(r *request) {
-		s.EndSessions()
-		refuseWith(400, -32000, "the checkout session has expired")(r)
-	}))
-	m.run("call", "work").ends(exitFailed)
-	only(t, s)
+	each(t, map[string]handler{
+		"with another status":           refuseWith(404, -32001, "Session not found"),
+		"with the same status and code": refuseWith(400, -32000, "Bad Request: No valid session ID provided"),
+	}, func(t *testing.T, refuseSession handler) {
+		s, m := setup(t, legacy)
+		s.On("work", mcptest.AfterActing(func(r *request) {
+			s.On("tools/list", mcptest.Script(refuseSession))
+			refuseWith(400, -32000, "the checkout session has expired")(r)
+		}))
+		m.run("call", "work").ends(exitFailed)
+		only(t, s)
+	})
 }
 
 func TestEvidenceSessionThatCannotBeCheckedLeavesTheOutcomeUnknown(t *testing.T) {
