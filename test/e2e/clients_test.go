@@ -186,3 +186,14 @@ func TestWorkloadToken(t *testing.T) {
 	m.run(words("call work --key k --trace -")...).hides(secret).ends(0)
 	only(t, s)
 }
+
+func TestDetachedCallHasTheSameCredentials(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, modern)
+	guardWithOAuth(s, object{}, func(form url.Values) bool { return form.Get("assertion") == secret })
+	m.write("token", secret)
+	m.write("headers.json", `{"X-Team": "helper"}`)
+	m = m.withEntry(object{"url": s.URL, "headersHelper": "cat headers.json"}).with("MCPTASK_ASSERTION_FILE", "token")
+	m.run(words("call echo -s s --detach --wait")...).hides(secret).ends(0)
+	wantHeader(t, s, "X-Team", "helper")
+}
