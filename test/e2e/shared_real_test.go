@@ -53,9 +53,18 @@ func startService(t *testing.T, start func() (*service.Service, error)) *service
 func survivesSignalsAndRestarts(t *testing.T, j sharedJournal, services []*service.Service) {
 	f := newFleet(t, j, modern)
 	f.server.Add(tool{Name: "work"}, tool{Name: "paid", Idempotent: true})
+	arrived := make([]chan struct{}, *signals+2)
+	for i := range arrived {
+		arrived[i] = make(chan struct{}, 1)
+	}
 	// This widens the moment in which the server has acted and the client does not know it.
 	f.server.On("tools/call", func(r *request) {
 		result, err := r.Act()
+		i, _ := strconv.Atoi(fmt.Sprint(r.Arguments()["run"]))
+		select {
+		case arrived[i] <- struct{}{}:
+		default:
+		}
 		time.Sleep(10 * time.Millisecond)
 		r.Respond(result, err)
 	})
@@ -80,7 +89,15 @@ func survivesSignalsAndRestarts(t *testing.T, j sharedJournal, services []*servi
 	for i := range *signals {
 		unfinished <- struct{}{}
 		first := run(i)
-		time.Sleep(time.Duration(random.Int64N(int64(span))))
+		window := span
+		if random.IntN(2) == 0 { // Half of the signals come while the handle is on its way to the store.
+			window = 20 * time.Millisecond
+			select {
+			case <-arrived[i]:
+			case <-first.done:
+			}
+		}
+		time.Sleep(time.Duration(random.Int64N(int64(window))))
 		if i%20 == 10 {
 			restarted := services[restarts%len(services)]
 			restarted.Crash()

@@ -14,13 +14,14 @@ import (
 
 // sharedCases run on a scripted bucket and, with the build tag interop, on each real store.
 var sharedCases = map[string]func(*testing.T, sharedJournal){
-	"fifty machines submit once":          fiftyMachinesSubmitOnce,
-	"every command sees the same work":    everyCommandSeesTheSameWork,
-	"a question is answered elsewhere":    aQuestionIsAnsweredElsewhere,
-	"a large result is replayed":          aLargeResultIsReplayed,
-	"machines split a batch":              machinesSplitABatch,
-	"stdio work stays on its own machine": stdioWorkStaysOnItsOwnMachine,
-	"a released journal is imported":      aReleasedJournalIsImported,
+	"fifty machines submit once":              fiftyMachinesSubmitOnce,
+	"every command sees the same work":        everyCommandSeesTheSameWork,
+	"a question is answered elsewhere":        aQuestionIsAnsweredElsewhere,
+	"a large result is replayed":              aLargeResultIsReplayed,
+	"a detached call is waited for elsewhere": aDetachedCallIsWaitedForElsewhere,
+	"machines split a batch":                  machinesSplitABatch,
+	"stdio work stays on its own machine":     stdioWorkStaysOnItsOwnMachine,
+	"a released journal is imported":          aReleasedJournalIsImported,
 	"check passes": func(t *testing.T, j sharedJournal) {
 		m := j.join(newMachine(t))
 		m.run("journal", "check").exits(0).record().has(`{"ok":true}`).mentions("one winner of a race", "passed")
@@ -94,6 +95,20 @@ func aLargeResultIsReplayed(t *testing.T, j sharedJournal) {
 	for range 2 {
 		f.runner().run("call", "large", "--key", "k", "--jq", ".data | length").exits(0).prints("2000000\n")
 	}
+	only(t, f.server)
+}
+
+func aDetachedCallIsWaitedForElsewhere(t *testing.T, j sharedJournal) {
+	f := newFleet(t, j, modern)
+	answer := make(chan struct{})
+	f.server.On("echo", func(r *request) {
+		r.Until(answer)
+		r.Serve()
+	})
+	id := f.runner().run("call", "--detach", "echo", "n=7").exits(0).record().id()
+	f.runner().on("").run("get", id).exits(0).record().has(`{"status":"working"}`)
+	close(answer)
+	f.runner().on("").run("wait", id).ends(0).mentions("7", "data")
 	only(t, f.server)
 }
 
