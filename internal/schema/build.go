@@ -18,7 +18,6 @@ type builder struct {
 	document any
 	oldDraft bool             // before 2019-09, where a $ref hides its siblings
 	refs     map[string]*node // nil for a $ref that cannot be followed
-	nodes    []*node
 }
 
 func build(raw json.RawMessage) *node {
@@ -28,17 +27,12 @@ func build(raw json.RawMessage) *node {
 	}
 	draft, _ := document["$schema"].(string)
 	b := builder{document: document, oldDraft: strings.Contains(draft, "/draft-0"), refs: map[string]*node{}}
-	root := b.node(document)
-	for _, n := range b.nodes {
-		n.shareDefaults()
-	}
-	return root
+	return b.node(document)
 }
 
 func (b *builder) node(source any) *node {
 	k, isObject := source.(keywords)
 	n := &node{never: source == false, unchecked: !isObject && source != true}
-	b.nodes = append(b.nodes, n)
 	n.title, _ = k["title"].(string)
 	n.description, _ = k["description"].(string)
 	n.format, _ = k["format"].(string)
@@ -144,6 +138,9 @@ func (b *builder) readLogic(n *node, keyword string, value any) bool {
 		return false
 	case "allOf":
 		n.allOf = b.list(list)
+		for _, part := range n.allOf {
+			part.partOf = n
+		}
 		return len(list) > 0
 	case "anyOf":
 		n.anyOf = b.list(list)
@@ -159,8 +156,10 @@ func (b *builder) readLogic(n *node, keyword string, value any) bool {
 		n.when = b.node(value)
 	case "then":
 		n.then = b.node(value)
+		n.then.partOf = n
 	case "else":
 		n.orElse = b.node(value)
+		n.orElse.partOf = n
 	default:
 		return false
 	}
@@ -173,22 +172,6 @@ func (b *builder) list(sources []any) []*node {
 		nodes = append(nodes, b.node(source))
 	}
 	return nodes
-}
-
-// shareDefaults tells each schema that binds with n which of the names that it
-// requires have a default. The server fills those in, so they may be left out.
-func (n *node) shareDefaults() {
-	for _, part := range n.binding() {
-		for _, name := range part.required {
-			if n.defaultOf(name) == nil {
-				continue
-			}
-			if part.defaulted == nil {
-				part.defaulted = map[string]bool{}
-			}
-			part.defaulted[name] = true
-		}
-	}
 }
 
 // readTypes returns the types that a "type" lists, or none if one is unknown.

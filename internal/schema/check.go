@@ -152,7 +152,7 @@ func (c *checker) checkObject(n *node, object map[string]any) verdict {
 	v := n.fields.check(len(object))
 	for _, name := range n.required {
 		if !has(object, name) {
-			if !n.defaulted[name] {
+			if !n.hasDefault(name) {
 				return breaks
 			}
 			v = min(v, mayFit)

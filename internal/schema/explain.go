@@ -82,7 +82,7 @@ func (c *checker) explainObject(n *node, object map[string]any, path string) []s
 	var problems []string
 	require := func(names []string, reason string) {
 		for _, name := range names {
-			if !has(object, name) && !n.defaulted[name] {
+			if !has(object, name) && !n.hasDefault(name) {
 				problems = append(problems, subject(path+name)+" is required"+reason)
 			}
 		}

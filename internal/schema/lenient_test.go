@@ -140,3 +140,11 @@ func randomValue(r *rand.Rand, depth int) string {
 	shape := pick(r, `[V]`, `[V,W]`, `{"a":V}`, `{"a":V,"b":W}`, `{"b":V,"c":W}`)
 	return strings.NewReplacer("V", randomValue(r, depth-1), "W", randomValue(r, depth-1)).Replace(shape)
 }
+
+func TestDeeplyNestedSchema(t *testing.T) {
+	const depth = 3000
+	rule := strings.Repeat(`{"allOf":[`, depth) + `{"type":"integer"}` + strings.Repeat(`]}`, depth)
+	if got := validate(t, withX(rule), `{"x":"a"}`); got != `"x" must be an integer, not "a"` {
+		t.Errorf("got %.200s", got)
+	}
+}

@@ -23,7 +23,6 @@ type node struct {
 	uniqueItems          bool
 
 	required          []string
-	defaulted         map[string]bool // the required names that have a default
 	dependentRequired map[string][]string
 	properties        map[string]*node
 	patternProperties []patternProperty
@@ -34,6 +33,7 @@ type node struct {
 	ref                     *node
 	allOf, anyOf, oneOf     []*node
 	not, when, then, orElse *node
+	partOf                  *node // the schema that has this one in its allOf, then or else
 }
 
 // A countRange limits a length. Either end may be nil.
@@ -45,24 +45,27 @@ type patternProperty struct {
 }
 
 // binding returns n and the schemas that must hold along with it.
-func (n *node) binding() []*node {
-	parts := []*node{n}
+func (n *node) binding() []*node { return n.appendBinding(nil) }
+
+func (n *node) appendBinding(parts []*node) []*node {
+	parts = append(parts, n)
 	if n.ref != nil {
-		parts = append(parts, n.ref.binding()...)
+		parts = n.ref.appendBinding(parts)
 	}
 	for _, part := range n.allOf {
-		parts = append(parts, part.binding()...)
+		parts = part.appendBinding(parts)
 	}
 	return parts
 }
 
 // mentioned is binding, with all the alternatives too.
-func (n *node) mentioned() []*node {
-	var parts []*node
+func (n *node) mentioned() []*node { return n.appendMentioned(nil) }
+
+func (n *node) appendMentioned(parts []*node) []*node {
 	for _, part := range n.binding() {
 		parts = append(parts, part)
 		for _, branch := range part.alternatives() {
-			parts = append(parts, branch.mentioned()...)
+			parts = branch.appendMentioned(parts)
 		}
 	}
 	return parts
@@ -109,6 +112,14 @@ func (n *node) defaultOf(name string) json.RawMessage {
 		}
 	}
 	return nil
+}
+
+// hasDefault reports whether the server has a value for a property that is left out.
+func (n *node) hasDefault(name string) bool {
+	for n.partOf != nil {
+		n = n.partOf
+	}
+	return n.defaultOf(name) != nil
 }
 
 // requiredNames returns what n and the schemas that bind with it require.
