@@ -28,12 +28,12 @@ type Endpoint struct {
 	Trace     *Trace
 	RetryFor  time.Duration // how long a cut stream is tried again
 
-	mu         sync.Mutex
-	movedTo    string
-	holdUntil  time.Time         // The server asked for quiet until then,
-	holdFor    int               // with this status.
-	fresh      http.RoundTripper // It reuses no connection; nil until one has failed.
-	freshUntil time.Time
+	reuse reusePolicy
+
+	mu        sync.Mutex
+	movedTo   string
+	holdUntil time.Time // The server asked for quiet until then,
+	holdFor   int       // with this status.
 }
 
 // An exchange is an HTTP request, before the endpoint has added what they all have.

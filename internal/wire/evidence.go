@@ -39,7 +39,8 @@ func newAttempt(transport http.RoundTripper, p payload) *attempt {
 	return a
 }
 
-func (a *attempt) hooks() *httptrace.ClientTrace {
+func (a *attempt) hooks(reuse *reusePolicy) *httptrace.ClientTrace {
+	var conn atomic.Pointer[net.Conn]
 	return &httptrace.ClientTrace{
 		GetConn: func(string) { a.observed.Store(true) },
 		GotConn: func(info httptrace.GotConnInfo) {
@@ -47,6 +48,13 @@ func (a *attempt) hooks() *httptrace.ClientTrace {
 			a.reused.Store(info.Reused)
 			secured, ok := info.Conn.(*tls.Conn)
 			a.multiplexed.Store(ok && secured.ConnectionState().NegotiatedProtocol == "h2")
+			conn.Store(&info.Conn)
+			reuse.noteTaken(info.Conn)
+		},
+		PutIdleConn: func(err error) {
+			if idle := conn.Load(); idle != nil && err == nil {
+				reuse.noteIdle(*idle)
+			}
 		},
 	}
 }

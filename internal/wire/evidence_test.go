@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
@@ -194,5 +195,23 @@ func TestCallsGetFreshConnectionsAfterOneWasClosedSilently(t *testing.T) {
 	}
 	if lost > 1 || int(ran.Load()) != calls-lost {
 		t.Errorf("%d of %d calls were lost, and %d ran", lost, calls, ran.Load())
+	}
+}
+
+func TestAnEarlyClosingIsSeenBeforeACallIsLost(t *testing.T) {
+	var wasAskedToClose atomic.Bool
+	endpoint, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		wasAskedToClose.Store(r.Close)
+		fmt.Fprint(w, reply)
+	})
+	if _, err := call(t, endpoint); err != nil || wasAskedToClose.Load() {
+		t.Fatalf("the first call: %v, closing %t", err, wasAskedToClose.Load())
+	}
+	// This is what net/http does once it sees that the server has closed the connection.
+	endpoint.Transport.(*http.Transport).CloseIdleConnections()
+	endpoint.reuse.idleSince = time.Now().Add(time.Hour) // However slow this machine is, that was early.
+	if _, err := call(t, endpoint); err != nil || !wasAskedToClose.Load() {
+		t.Errorf("the next call: %v, closing %t", err, wasAskedToClose.Load())
 	}
 }

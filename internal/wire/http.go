@@ -150,6 +150,7 @@ func readAll(r io.Reader, size int64) ([]byte, error) {
 	if len(data) > MaxMessage {
 		return nil, ErrTooLarge
 	}
+	freePieces(len(data))
 	return data, err
 }
 

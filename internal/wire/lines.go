@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"runtime"
 )
 
 // A lineReader splits at LF, CR or CRLF, and returns a line as soon as it ends.
@@ -36,6 +37,7 @@ func (l *lineReader) next() ([]byte, error) {
 			l.afterCR = chunk[end] == '\r'
 			line := bytes.Join(append(chunks, chunk[:end]), nil)
 			l.skip(end + 1)
+			freePieces(len(line))
 			return line, nil
 		}
 		chunks = append(chunks, bytes.Clone(chunk))
@@ -51,6 +53,14 @@ func (l *lineReader) skipRest() error {
 		if _, err := l.r.ReadSlice('\n'); !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
+	}
+}
+
+// freePieces frees those from which a message of this size was just joined, if it is
+// large. A collection that had found them alive would let the heap grow to four times its size.
+func freePieces(size int) {
+	if size > 16<<20 {
+		runtime.GC()
 	}
 }
 

@@ -9,24 +9,19 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"syscall"
-	"time"
 )
 
-const (
-	// maxAttempts bounds how often a request that its connection did not take is sent at once on another.
-	maxAttempts = 8
-	// freshPeriod is how long all requests avoid used connections after one was
-	// found closed. Calls avoid them for good.
-	freshPeriod = time.Minute
-)
+// maxAttempts bounds how often a request that its connection did not take is sent at once on another.
+const maxAttempts = 8
 
 // roundTrip returns the response to req, whatever its status.
 func (e *Endpoint) roundTrip(req *http.Request, p payload) (*http.Response, error) {
 	for tries := 1; ; tries++ {
-		transport := e.transportFor(req, p)
+		transport, closing := e.reuse.choose(e.Transport, p.isCall)
 		a := newAttempt(transport, p)
-		ctx := httptrace.WithClientTrace(req.Context(), a.hooks())
+		ctx := httptrace.WithClientTrace(req.Context(), a.hooks(&e.reuse))
 		sent := req.WithContext(ctx)
+		sent.Close = closing
 		if len(p.data) > 0 {
 			// With no GetBody, net/http cannot send the body a second time by itself.
 			sent.Body, sent.ContentLength = a.body, int64(len(p.data))
@@ -43,47 +38,14 @@ func (e *Endpoint) roundTrip(req *http.Request, p payload) (*http.Response, erro
 		}
 		connectionFailed := ctx.Err() == nil && a.connected.Load()
 		if connectionFailed && a.reused.Load() && !a.multiplexed.Load() {
-			e.stopReusing()
+			e.reuse.noteFailure()
 		}
-		if !connectionFailed || !unsent || tries == maxAttempts || !a.reused.Load() && !wasNotProcessed(err) {
+		anotherMayWork := connectionFailed && (a.reused.Load() || wasNotProcessed(err))
+		if !unsent || !anotherMayWork || tries == maxAttempts {
 			_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 			return nil, &Error{Err: causeOf(ctx, err), Unsent: unsent, Permanent: untrusted}
 		}
 	}
-}
-
-// stopReusing notes that a used HTTP/1 connection failed under a request. Some
-// servers close each connection after its reply without saying so, and a call that
-// meets such a closing cannot be told from one that ran.
-func (e *Endpoint) stopReusing() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.freshUntil = time.Now().Add(freshPeriod)
-	if e.fresh != nil {
-		return
-	}
-	e.fresh = e.Transport
-	if standard, ok := e.Transport.(*http.Transport); ok {
-		withoutPool := standard.Clone()
-		withoutPool.DisableKeepAlives = true
-		e.fresh = withoutPool
-	}
-}
-
-// transportFor returns the transport to use, and sets whether req closes its connection.
-func (e *Endpoint) transportFor(req *http.Request, p payload) http.RoundTripper {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.fresh == nil {
-		return e.Transport
-	}
-	// The pool of a custom transport cannot be avoided, only kept empty.
-	_, standard := e.fresh.(*http.Transport)
-	if standard && !p.isCall && time.Now().After(e.freshUntil) {
-		return e.Transport
-	}
-	req.Close = true
-	return e.fresh
 }
 
 // causeOf prefers the reason that ctx ended to the fault that this led to.
