@@ -86,7 +86,7 @@ func (w *work) putTaskAway() {
 
 // canBeCancelled is false of a call that another command is sending, or whose outcome is unknown.
 func (w *work) canBeCancelled() bool {
-	if w.stopAside != nil || w.isElsewhere() && !w.isWithKeeper() {
+	if w.stopAside != nil || w.isElsewhere() {
 		return false // It is another machine's.
 	}
 	e := w.entry

@@ -26,7 +26,7 @@ func (w *work) open(ctx context.Context) (poll.Next, error) {
 		return poll.Next{}, err
 	case w.isOthersRow(ctx, busy):
 		return w.setAside(), nil
-	case w.isElsewhere() && !(busy && w.entry.Detached):
+	case w.isElsewhere():
 		return w.watchElsewhere(ctx)
 	case busy:
 		return w.besideSender(ctx)

@@ -149,3 +149,14 @@ func TestStdioLastOutputIsMaskedBeforeItIsCut(t *testing.T) {
 		m.run("list").exits(0).hides(secret[len(secret)-10:])
 	})
 }
+
+func TestStdioOutputIsShownDuringASlowStart(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	p := m.start("call", "echo", "-s", shellServer(m, "echo Downloading packages >&2; echo added 90 packages; until [ -e ready ]; do sleep 0.1; done", shellResult))
+	p.until("its output is shown", func() bool {
+		return strings.Contains(p.stderr.String(), "Downloading packages") && strings.Contains(p.stderr.String(), "added 90 packages")
+	})
+	m.write("ready", "")
+	p.wait().ends(0)
+}
