@@ -64,7 +64,8 @@ func (c *command) printProfileOfTool(ctx context.Context, tool string) error {
 		return c.printProfile(ctx, profile)
 	}
 	var draft string
-	if e := lifecycle.AsError(err); e.Kind != client.Usage || json.Unmarshal(e.Data, &draft) != nil {
+	e := lifecycle.AsError(err)
+	if e.Kind != client.Usage || json.Unmarshal(e.Data, &draft) != nil {
 		return err
 	}
 	c.warn(err.Error())
@@ -131,7 +132,8 @@ func (c *command) checkProfile(ctx context.Context, path, tool string) error {
 			return err
 		}
 	}
-	if i := slices.IndexFunc(findings, func(f jobs.Finding) bool { return f.Problem != "" }); i >= 0 {
+	i := slices.IndexFunc(findings, func(f jobs.Finding) bool { return f.Problem != "" })
+	if i >= 0 {
 		c.warn(fmt.Sprintf("call %d, of %s: %s", i+1, findings[i].Tool, findings[i].Problem))
 	}
 	return nil

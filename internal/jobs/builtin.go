@@ -59,7 +59,8 @@ func ReadProfile(nameOrText string) (*Profile, error) {
 	if nameOrText == "" {
 		return nil, nil
 	}
-	if p := builtin(nameOrText); p != nil {
+	p := builtin(nameOrText)
+	if p != nil {
 		return &Profile{p, true}, nil
 	}
 	if !strings.ContainsAny(nameOrText, "{[\n") {
@@ -105,7 +106,8 @@ func BuiltinNames() []string {
 func recognises(match map[string][]string, c *tools.Catalog) bool {
 	for name, args := range match {
 		name, optional := strings.CutSuffix(name, "?")
-		if t := c.Find(name); t == nil && !optional || t != nil && !takes(t, args) {
+		t := c.Find(name)
+		if t == nil && !optional || t != nil && !takes(t, args) {
 			return false
 		}
 	}

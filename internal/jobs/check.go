@@ -88,12 +88,14 @@ func (c *checker) check(ctx context.Context, call Exchange) Finding {
 	if call.Result == nil {
 		r = errorReply(call.Error)
 	}
-	if j, step := c.jobOf(call); j != nil {
+	j, step := c.jobOf(call)
+	if j != nil {
 		f.Step, f.ID = step.Path, j.id
 		f.note(j.checkStep(observe(ctx, j.kind, &f), step, r, &f))
 		return f
 	}
-	if plan, _ := c.server.Plan(call.Tool, call.Args, true); plan != nil && (c.createTool == "" || tools.Same(c.createTool, call.Tool)) {
+	plan, _ := c.server.Plan(call.Tool, call.Args, true)
+	if plan != nil && (c.createTool == "" || tools.Same(c.createTool, call.Tool)) {
 		f.Step = "create"
 		f.note(c.checkCreate(observe(ctx, plan.kind, &f), plan, call, &f))
 	}
@@ -157,7 +159,8 @@ func (c *checker) checkCreate(ctx context.Context, plan *Plan, call Exchange, f 
 func (c *checker) jobOf(call Exchange) (*Job, profile.Field[*profile.Step]) {
 	args := parseArguments(call.Args)
 	jobs := slices.Clone(c.jobs)
-	if i := slices.IndexFunc(jobs, func(j *Job) bool { return reply.Job{ID: j.id}.IDKey(args) != "" }); i > 0 {
+	i := slices.IndexFunc(jobs, func(j *Job) bool { return reply.Job{ID: j.id}.IDKey(args) != "" })
+	if i > 0 {
 		jobs = jobs[i:]
 	}
 	// The trace may lack the create call, or "id" may have missed it. The poll's argument then names the job.
@@ -182,7 +185,8 @@ func (c *checker) jobOf(call Exchange) (*Job, profile.Field[*profile.Step]) {
 func (j *Job) checkStep(ctx context.Context, step profile.Field[*profile.Step], r *reply.Reply, f *Finding) error {
 	name, _, _ := strings.Cut(step.Path, ".")
 	if name != "status" && name != "wait" {
-		if fault := j.kind.failure(ctx, r, j.vars()); fault != nil {
+		fault := j.kind.failure(ctx, r, j.vars())
+		if fault != nil {
 			return fault
 		}
 		if name != "result" {

@@ -27,8 +27,9 @@ type Draft struct {
 // is none and inference cannot write one, it returns one to fill in.
 func (s *Server) Draft(createTool string) Draft {
 	create := s.findCreate(createTool)
-	if p := s.profileFor(create); p != nil {
-		return Draft{Profile: p}
+	inUse := s.profileFor(create)
+	if inUse != nil {
+		return Draft{Profile: inUse}
 	}
 	if createTool == "" || create.AsksAboutJobs() {
 		k, err := s.sole()
@@ -65,7 +66,8 @@ func (s *Server) profileFor(create *tools.Tool) *profile.Profile {
 	// The kinds are written out whole, since each may lack other tools here.
 	p := &profile.Profile{Name: family}
 	for _, k := range s.known {
-		if name, ok := strings.CutPrefix(k.Name, family+"/"); ok && slices.ContainsFunc(k.Create, func(tool string) bool { return s.tools.Find(tool) != nil }) {
+		name, ok := strings.CutPrefix(k.Name, family+"/")
+		if ok && slices.ContainsFunc(k.Create, func(tool string) bool { return s.tools.Find(tool) != nil }) {
 			whole := *k.Profile
 			whole.Name = name
 			p.Kinds = append(p.Kinds, &whole)
@@ -111,7 +113,8 @@ func (s *Server) blank(create []string, pollers []infer.Poller) Draft {
 // likelyID returns the argument that most likely takes a job's id, or "".
 func likelyID(t *tools.Tool) string {
 	for _, fits := range []func(tools.Param) bool{tools.Param.CanTakeID, func(p tools.Param) bool { return p.Required }} {
-		if i := slices.IndexFunc(t.Params, fits); i >= 0 {
+		i := slices.IndexFunc(t.Params, fits)
+		if i >= 0 {
 			return t.Params[i].Name
 		}
 	}

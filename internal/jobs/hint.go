@@ -25,7 +25,8 @@ func (s *Server) StartedJob(tool string, args, result json.RawMessage) bool {
 	if call.Reply.IsError || call.Tool.AsksAboutJobs() || call.IsPreview() {
 		return false
 	}
-	if k, decided := s.kindOf(call.Tool, call.Args, true); decided {
+	k, decided := s.kindOf(call.Tool, call.Args, true)
+	if decided {
 		return k != nil && k.FirstPoll() == nil
 	}
 	if !call.HasHandle() {

@@ -55,7 +55,8 @@ func (j *Job) Cancel(ctx context.Context, call Caller) error {
 	if req == nil || j.sawOtherID {
 		return unfollowable(nil, `the server has no tool that safely cancels this job; name one under "cancel" in a profile`)
 	}
-	if p, ok := req.tool.Param(tools.IdempotencyKey); ok && req.args[p.Name] == nil {
+	p, ok := req.tool.Param(tools.IdempotencyKey)
+	if ok && req.args[p.Name] == nil {
 		sum := sha256.Sum256([]byte(j.id))
 		req.args[p.Name] = "mcptask-cancel-" + hex.EncodeToString(sum[:16])
 	}
@@ -63,7 +64,8 @@ func (j *Job) Cancel(ctx context.Context, call Caller) error {
 	if err != nil {
 		return err
 	}
-	if fault := j.kind.failure(ctx, r, j.vars()); fault != nil {
+	fault := j.kind.failure(ctx, r, j.vars())
+	if fault != nil {
 		return fault
 	}
 	return nil
@@ -93,7 +95,8 @@ func (j *Job) fetch(ctx context.Context, call Caller, path string, s *profile.St
 		return nil, err
 	}
 	// A refusal is the tool's answer, and asking again would not change it.
-	if fault := j.kind.failure(ctx, r, j.vars()); fault != nil && fault.Cause != status.Refused {
+	fault := j.kind.failure(ctx, r, j.vars())
+	if fault != nil && fault.Cause != status.Refused {
 		return nil, fault
 	}
 	return r.Raw, nil

@@ -51,7 +51,8 @@ func (s *Server) List(ctx context.Context, call Caller) (List, error) {
 			return List{}, err
 		}
 		for _, row := range p.rows {
-			if job := k.readRow(ctx, poller, row); job.ID != "" && !ids[job.ID] {
+			job := k.readRow(ctx, poller, row)
+			if job.ID != "" && !ids[job.ID] {
 				list.Jobs, ids[job.ID] = append(list.Jobs, job), true
 			}
 		}
@@ -84,7 +85,8 @@ func (k *kind) page(ctx context.Context, call Caller, cursor any) (page, error) 
 	if err != nil {
 		return page{}, err
 	}
-	if fault := k.failure(ctx, r, v); fault != nil {
+	fault := k.failure(ctx, r, v)
+	if fault != nil {
 		return page{}, fault
 	}
 	p, err := k.readPage(ctx, r, v)
@@ -118,7 +120,8 @@ func (k *kind) readPage(ctx context.Context, r *reply.Reply, v profile.Vars) (pa
 
 func cursorArgument(t *tools.Tool) string {
 	for _, name := range []string{"cursor", "next_token", "page_token", "next_cursor", "after"} {
-		if p, ok := t.Param(name); ok {
+		p, ok := t.Param(name)
+		if ok {
 			return p.Name
 		}
 	}

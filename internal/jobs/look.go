@@ -108,13 +108,15 @@ func (j *Job) poll(ctx context.Context, call Caller, waits, block bool) (poll, e
 // readPoll applies the profile to a poll's reply: "error", "keep", "giveUp" and then "state".
 func (j *Job) readPoll(ctx context.Context, req *request, r *reply.Reply) (reading, error) {
 	k, state := j.kind, cmp.Or(req.step.State, j.kind.State)
-	if fault := k.fault(ctx, r, j.vars()); fault != nil {
+	fault := k.fault(ctx, r, j.vars())
+	if fault != nil {
 		return reading{}, fault
 	}
 	if !r.IsError {
 		_ = j.keep(ctx, k.Keep, r, nil) // It is written for the create reply first, and need not suit this one.
 	}
-	if reason := k.reasonToGiveUp(ctx, r, j.vars()); reason != "" {
+	reason := k.reasonToGiveUp(ctx, r, j.vars())
+	if reason != "" {
 		return reading{}, unfollowable(r, "%s", reason)
 	}
 	if !state.Given() && !r.IsError && infer.ReturnsOutput(req.tool) && (r.JSON == nil || !r.Names(j.id)) {

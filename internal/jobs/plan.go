@@ -28,7 +28,8 @@ func (s *Server) Plan(tool string, args json.RawMessage, mayInfer bool) (*Plan, 
 		return nil, nil
 	}
 	create := s.findCreate(tool)
-	if k, decided := s.kindOf(create, parseArguments(args), mayInfer); decided {
+	k, decided := s.kindOf(create, parseArguments(args), mayInfer)
+	if decided {
 		// A plain call has not asked to wait for a job that can never be followed.
 		if k == nil || k.FirstPoll() == nil && !mayInfer {
 			return nil, nil
@@ -46,7 +47,8 @@ func (s *Server) Plan(tool string, args json.RawMessage, mayInfer bool) (*Plan, 
 }
 
 func (s *Server) findCreate(name string) *tools.Tool {
-	if t := s.tools.Find(name); t != nil {
+	t := s.tools.Find(name)
+	if t != nil {
 		return t
 	}
 	return tools.Read(Tool{Name: name})
@@ -122,7 +124,8 @@ func (p *Plan) IdempotencyArg() string {
 	if p.kind == nil {
 		return ""
 	}
-	if _, ok := p.create.Param(p.kind.IdempotencyArg); !ok && p.kind.isBuiltin() {
+	_, ok := p.create.Param(p.kind.IdempotencyArg)
+	if !ok && p.kind.isBuiltin() {
 		return ""
 	}
 	return p.kind.IdempotencyArg
@@ -142,7 +145,8 @@ func (p *Plan) Before(ctx context.Context, call Caller, args json.RawMessage) (j
 	if err != nil {
 		return nil, err
 	}
-	if fault := p.kind.failure(ctx, r, v); fault != nil {
+	fault := p.kind.failure(ctx, r, v)
+	if fault != nil {
 		return nil, fault
 	}
 	kept, err := req.step.Keep.Object(ctx, r.Input(), v)

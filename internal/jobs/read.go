@@ -27,7 +27,7 @@ func (j *Job) read(ctx context.Context, r *reply.Reply, t *tools.Tool, state *pr
 	got, history := reading{state: state}, status.History{Proven: true, Ran: j.Ran}
 	switch {
 	case state.Given():
-	case j.States[t.Name] != "" && !isSentence(r): // A sentence has no places, so it is read whole.
+	case j.States[t.Name] != "" && !status.IsSentence(r): // A sentence has no places, so it is read whole.
 		got.state = k.server.expr(j.States[t.Name])
 	default:
 		got.place = infer.State(r, job, j.Voice == ofJob)
@@ -43,7 +43,8 @@ func (j *Job) read(ctx context.Context, r *reply.Reply, t *tools.Tool, state *pr
 	history.Proven = history.Proven || len(k.Done) > 0 && got.Meaning == status.Succeeded
 	history.Ran = history.Ran && len(k.Done) == 0
 	got.Reading = status.Verify(got.Reading, r, job, history)
-	if other := j.otherID(r, job); other != "" && got.Meaning != status.None && got.Meaning != status.LookFailed {
+	other := j.otherID(r, job)
+	if other != "" && got.Meaning != status.None && got.Meaning != status.LookFailed {
 		got.Reading, j.sawOtherID = status.Reading{Meaning: status.Unknown, Word: got.Word + ", of job " + reply.Head(other, 200)}, k.isInferred()
 	}
 	return got, nil // A place that a reply lacks gives no status.
@@ -74,7 +75,8 @@ func (j *Job) otherID(r *reply.Reply, job reply.Job) string {
 	}
 	argument := j.kind.poller().ID.Name
 	for _, o := range r.Objects(job) {
-		if other := status.OtherID(o, j.id, argument); other != "" && (o.Depth == 0 || len(status.Fields([]reply.Object{o}, job)) > 0) {
+		other := status.OtherID(o, j.id, argument)
+		if other != "" && (o.Depth == 0 || len(status.Fields([]reply.Object{o}, job)) > 0) {
 			return other
 		}
 	}
@@ -84,7 +86,7 @@ func (j *Job) otherID(r *reply.Reply, job reply.Job) string {
 // readCreated reads the create reply, which need not have the shape that "state" expects.
 func (j *Job) readCreated(ctx context.Context, r *reply.Reply) reading {
 	got, _ := j.read(ctx, r, j.kind.poller().Tool, j.kind.State)
-	if r.IsError && isSentence(r) && !j.kind.State.Given() && !status.SaysNotYet(r) {
+	if r.IsError && status.IsSentence(r) && !j.kind.State.Given() && !status.SaysNotYet(r) {
 		return reading{}
 	}
 	j.sawOtherID = false
@@ -114,14 +116,9 @@ func (j *Job) noteWork(got reading) {
 	j.Ran = j.Ran || running && got.Meaning == status.Working && (j.kind.Verify || !j.kind.State.Given())
 }
 
-// isSentence reports whether a reply is text with no field for a status.
-func isSentence(r *reply.Reply) bool {
-	return r.JSON == nil && len(status.Fields(r.Objects(reply.Job{}), reply.Job{})) == 0
-}
-
 // readError judges an error result, which servers send for a failed request, a failed job and an unfinished one alike.
 func (j *Job) readError(r *reply.Reply, got reading, inferred bool) status.Reading {
-	bare := inferred && isSentence(r)
+	bare := inferred && status.IsSentence(r)
 	switch m := got.Meaning; {
 	case (m == status.Failed || m == status.Cancelled) && (!bare || mentionsJob(r, j.id)), m == status.Working && !bare:
 		return got.Reading
@@ -165,10 +162,12 @@ func (j *Job) pollAfter(ctx context.Context, r *reply.Reply) time.Duration {
 		return reply.Seconds(v)
 	}
 	for _, o := range r.Objects(reply.Job{ID: j.id}) {
-		if v := reply.Member(o.Members, "nextpollafterseconds", "pollafterseconds", "pollintervalseconds", "retryafterseconds"); v != nil {
+		v := reply.Member(o.Members, "nextpollafterseconds", "pollafterseconds", "pollintervalseconds", "retryafterseconds")
+		if v != nil {
 			return reply.Seconds(v)
 		}
-		if n, ok := reply.Number(reply.Member(o.Members, "pollafterms", "pollintervalms", "retryafterms")); ok {
+		n, ok := reply.Number(reply.Member(o.Members, "pollafterms", "pollintervalms", "retryafterms"))
+		if ok {
 			return reply.Seconds(n / 1000)
 		}
 	}

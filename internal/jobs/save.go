@@ -106,8 +106,9 @@ func (s *Server) restore(o origin) (*kind, error) {
 	if s.given != nil && (len(s.known) > 0 || o.Poll == "") {
 		return s.replacement(o)
 	}
-	if k, ok := s.kinds.Load(o); ok {
-		return k.(*kind), nil
+	known, ok := s.kinds.Load(o)
+	if ok {
+		return known.(*kind), nil
 	}
 	var k *kind
 	var err error
@@ -190,8 +191,10 @@ func (s *Server) restoreProfile(doc document) (*kind, error) {
 }
 
 func (s *Server) restoreInferred(poll, idArg string) (*kind, error) {
-	if t := s.tools.Find(poll); t != nil && t.OnlyReads() {
-		if id, ok := t.Param(idArg); ok {
+	t := s.tools.Find(poll)
+	if t != nil && t.OnlyReads() {
+		id, ok := t.Param(idArg)
+		if ok {
 			return s.inferred(infer.Poller{Tool: t, ID: id}), nil
 		}
 	}

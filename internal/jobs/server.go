@@ -68,7 +68,8 @@ func NewServer(list []Tool, given *Profile) (*Server, error) {
 func (s *Server) bindBuiltin(p *profile.Profile) (kinds []*kind, err error) {
 	for _, whole := range p.Expand() {
 		k := &kind{Profile: withoutMissingTools(whole, s.tools), server: s, origin: origin{Builtin: whole.Name}}
-		if missing := k.HasTools(s.tools); missing != nil {
+		missing := k.HasTools(s.tools)
+		if missing != nil {
 			err = missing
 		} else {
 			kinds = append(kinds, k)

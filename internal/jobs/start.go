@@ -76,13 +76,15 @@ func (p *Plan) check(ctx context.Context, call infer.Call, v profile.Vars) error
 		return nil
 	}
 	r := call.Reply
-	if fault := p.kind.fault(ctx, r, v); fault != nil {
+	fault := p.kind.fault(ctx, r, v)
+	if fault != nil {
 		if fault.Cause == status.Unclear && call.IsPreview() {
 			fault.Cause = status.Busy // A preview starts nothing.
 		}
 		return fault
 	}
-	if reason := p.kind.reasonToGiveUp(ctx, r, v); reason != "" && !r.IsError {
+	reason := p.kind.reasonToGiveUp(ctx, r, v)
+	if reason != "" && !r.IsError {
 		return unfollowable(r, "%s", reason)
 	}
 	return nil

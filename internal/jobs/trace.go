@@ -45,7 +45,8 @@ func ReadTrace(r io.Reader) (Trace, error) {
 			Frame     frame
 		}
 		_ = json.Unmarshal(data, &line) // What is no frame has no id.
-		switch f, id := line.Frame, string(line.Frame.ID); {
+		f, id := line.Frame, string(line.Frame.ID)
+		switch {
 		case id == "":
 		case line.Direction == "send" && f.Method != "":
 			sent[id] = f

@@ -23,7 +23,8 @@ func (w *work) findJobInReply(ctx context.Context) (found bool, _ error) {
 	if w.submission == nil || w.entry.ID == "" || w.entry.Intent == nil {
 		return false, nil
 	}
-	if err := w.loadResult(); err != nil || w.entry.Result == nil {
+	err := w.loadResult()
+	if err != nil || w.entry.Result == nil {
 		return false, err
 	}
 	p, err := w.prepare(ctx, w.submission, w.entry.Intent.Attempt)

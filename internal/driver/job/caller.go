@@ -92,7 +92,8 @@ func (c *caller) explain(e *fault.Error) error {
 	if c.judge == nil || !e.IsAnswer() || e.Cause.RPC == nil {
 		return e
 	}
-	if f := c.judge(e.Cause.RPC.Message); f != nil {
+	f := c.judge(e.Cause.RPC.Message)
+	if f != nil {
 		return f
 	}
 	return e

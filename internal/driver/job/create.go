@@ -129,7 +129,8 @@ func (v *Service) Start(ctx context.Context, s *session.Session, call driver.Too
 	}
 	d := v.newDriver(job.ID())
 	d.job, d.saved.Job, d.lastMessage = job, job.Save(), look.Word
-	if line := job.Inference(); line != "" {
+	line := job.Inference()
+	if line != "" {
 		v.tell(s, "inferred "+call.Tool, "inferred a profile for "+call.Tool+": "+line)
 	}
 	return d, stateOf(look), nil

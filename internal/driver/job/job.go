@@ -50,7 +50,8 @@ func (v *Service) Restore(id string, data json.RawMessage) (*Driver, error) {
 	}
 	for tool, saved := range d.saved.Subtasks {
 		// A subtask that cannot be restored costs only another call of its tool.
-		if subtask, err := v.Subtasks.Restore(tool, saved); err == nil {
+		subtask, err := v.Subtasks.Restore(tool, saved)
+		if err == nil {
 			d.subtasks[tool] = subtask
 		}
 	}

@@ -69,7 +69,8 @@ func newServer(tools []session.Tool, profile string) (*jobs.Server, error) {
 
 // tell shows the user a notice, once for each topic.
 func (v *Service) tell(s *session.Session, topic, text string) {
-	if _, told := v.told.LoadOrStore(topic, true); !told {
+	_, told := v.told.LoadOrStore(topic, true)
+	if !told {
 		s.Note(text)
 	}
 }

@@ -30,7 +30,8 @@ func Choose(c *tools.Catalog, pollers []Poller, call Call) (Choice, error) {
 	known := things(c)
 	var choices []Choice
 	for _, p := range pollers {
-		if choice, ok := p.consider(call, known); ok {
+		choice, ok := p.consider(call, known)
+		if ok {
 			choices = append(choices, choice)
 		}
 	}
@@ -126,7 +127,8 @@ func hasOtherID(r *reply.Reply, id string) bool {
 // source returns the jq for an argument's value in the create call or, if it is required, in its reply. It is "" if there is none.
 func (c Call) source(p tools.Param) string {
 	name := words.Fold(p.Name)
-	if key := reply.Key(c.Args, name); key != "" {
+	key := reply.Key(c.Args, name)
+	if key != "" {
 		return "$args." + reply.JQKey(key)
 	}
 	if !p.Required {

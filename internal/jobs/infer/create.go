@@ -54,11 +54,12 @@ func complains(r *reply.Reply) bool {
 func (c Call) MayHaveLeftWork(pollers []Poller, expected, profiled bool) bool {
 	r, got := c.Reply, Read(c.Reply)
 	submitted, pollable := saysSubmitted().MatchString(r.Opening()), slices.ContainsFunc(pollers, Poller.ForJobs)
-	inSentence := len(status.Fields(r.Objects(reply.Job{}), reply.Job{})) == 0 && r.JSON == nil
 	switch {
+	case got.Meaning == status.Working && status.IsSentence(r):
+		return expected || c.hasHandle(true) || pollable && c.startsWork()
 	case got.Meaning == status.Working:
-		return expected || c.hasHandle(true) || pollable && (!inSentence || c.startsWork()) ||
-			profiled && !inSentence && words.Set(" queued inqueue inprogress processing running ").Has(words.Fold(got.Word))
+		plainlyRunning := words.Set(" queued inqueue inprogress processing running ").Has(words.Fold(got.Word))
+		return expected || c.hasHandle(true) || pollable || profiled && plainlyRunning
 	case got.Meaning == status.Succeeded && !reply.IsCallWord(got.Word) && !c.hasHandle(true), r.HasMedia:
 		return false
 	case !expected:
@@ -66,10 +67,15 @@ func (c Call) MayHaveLeftWork(pollers []Poller, expected, profiled bool) bool {
 	case got.Meaning == status.Succeeded && r.JSON == nil:
 		return submitted
 	}
+	return got.Meaning > status.Succeeded || c.hasHandle(false) || c.looksLikeReceipt(pollers, submitted)
+}
+
+// looksLikeReceipt reports whether a reply with no status and no id is too slight to be a result.
+func (c Call) looksLikeReceipt(pollers []Poller, submitted bool) bool {
+	r := c.Reply
 	terse := r.JSON == nil && len(r.Text) < shortText || len(r.Artifacts()) == 0 && len(r.Text) < 100 && len(r.Raw) < shortText
 	refers := slices.ContainsFunc(pollers, func(p Poller) bool { return mentions(r.Text, p.Tool) })
-	return got.Meaning > status.Succeeded || c.hasHandle(false) || len(r.Text) < 1000 && (submitted || refers) ||
-		terse && tools.SubmitVerbs.HasAny(c.Tool.Words)
+	return len(r.Text) < 1000 && (submitted || refers) || terse && tools.SubmitVerbs.HasAny(c.Tool.Words)
 }
 
 // hasHandle reports whether the reply holds something like an id; with ofJob, one named for a job.

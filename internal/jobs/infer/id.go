@@ -59,7 +59,8 @@ func candidates(r *reply.Reply, nouns []string) []candidate {
 		return found
 	}
 	text := strings.NewReplacer("**", "", "`", "").Replace(reply.Head(r.Text, reply.TextLimit))
-	if lone := strings.Trim(text, " \r\n\"."); looksLikeID(lone) {
+	lone := strings.Trim(text, " \r\n\".")
+	if looksLikeID(lone) {
 		return []candidate{{value: lone, label: []string{""}, inProse: true}}
 	}
 	for _, m := range labelledNumber().FindAllStringSubmatch(text, -1) {

@@ -113,7 +113,8 @@ func ownFields(objects []reply.Object, job reply.Job) []status.Field {
 			return o.HasID && (f.Object.Path == o.Path || strings.HasPrefix(f.Object.Path, o.Path+"."))
 		})
 	}
-	if inside := slices.DeleteFunc(slices.Clone(fields), outside); len(inside) > 0 {
+	inside := slices.DeleteFunc(slices.Clone(fields), outside)
+	if len(inside) > 0 {
 		return inside
 	}
 	return slices.DeleteFunc(fields, func(f status.Field) bool {

@@ -95,12 +95,14 @@ func (c *collection) walk(v any, offered bool, depth int) {
 			c.walk(item, offered, depth+1)
 		}
 	case map[string]any:
-		if a := describeArtifact(v); a.URL != "" && (offered || a.SHA256 != "" || isMedia(a.URL)) {
+		a := describeArtifact(v)
+		if a.URL != "" && (offered || a.SHA256 != "" || isMedia(a.URL)) {
 			c.add(a)
 			return
 		}
 		for _, key := range Keys(v) {
-			if ws := words.Split(key); !notOutput.HasAny(ws) {
+			ws := words.Split(key)
+			if !notOutput.HasAny(ws) {
 				text, _ := v[key].(string)
 				c.walk(v[key], offered || fileKeys.HasAny(ws) || words.Results.HasAny(ws) && isMedia(text), depth+1)
 			}

@@ -104,7 +104,8 @@ func labels(text, id string) map[string]any {
 			if words.States.Has(p.name) && !inOutput {
 				statuses[p.name] = append(statuses[p.name], p.typed())
 			}
-			if label := words.Split(p.name); freeLabels.Has(words.Last(label)) || words.Printed.HasAny(label) {
+			label := words.Split(p.name)
+			if freeLabels.Has(words.Last(label)) || words.Printed.HasAny(label) {
 				inOutput = inOutput || p.value == "" || words.Printed.Has(words.Last(label)) && !p.isPath() || outputLabels.Has(words.Last(label)) && hasStatus(found)
 				break
 			}

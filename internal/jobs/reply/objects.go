@@ -84,7 +84,8 @@ func (r *Reply) findObjects(job Job) []Object {
 	all := []Object{top}
 	for i := 0; i < len(all) && all[i].Depth < maxDepth; i++ {
 		for _, key := range Keys(all[i].Members) {
-			if inner, ok := all[i].open(key, job); ok {
+			inner, ok := all[i].open(key, job)
+			if ok {
 				all = append(all, inner)
 			}
 		}

@@ -17,7 +17,8 @@ import (
 // Member returns the first of the members, by folded name, that is not null.
 func Member(object map[string]any, names ...string) any {
 	for _, name := range names {
-		if key := Key(object, name); key != "" {
+		key := Key(object, name)
+		if key != "" {
 			return object[key]
 		}
 	}

@@ -106,7 +106,8 @@ func complaint(r *reply.Reply) string {
 func errorMember(r *reply.Reply, names ...string) any {
 	root, _ := r.JSON.(map[string]any)
 	inner, _ := reply.Member(root, "error").(map[string]any)
-	if v := reply.Member(inner, names...); v != nil {
+	v := reply.Member(inner, names...)
+	if v != nil {
 		return v
 	}
 	return reply.Member(root, names...)

@@ -38,7 +38,8 @@ func Fields(objects []reply.Object, job reply.Job) []Field {
 	var found []Field
 	for _, o := range objects {
 		for _, key := range reply.Keys(o.Members) {
-			if f, ok := readField(o, key, job); ok {
+			f, ok := readField(o, key, job)
+			if ok {
 				found = append(found, f)
 			}
 		}
@@ -52,16 +53,16 @@ func readField(o reply.Object, key string, job reply.Job) (Field, bool) {
 		name = o.Key
 	}
 	rank, ok := rankKey(name, job)
-	if !ok {
+	v := o.Members[key]
+	list, isList := v.([]any)
+	if !ok || isList && (rank != State || len(list) > reply.MaxMembers) {
 		return Field{}, false
 	}
-	v := o.Members[key]
 	f := Field{OfValue(v, Of), rank, key, o}
 	_, isNumber := reply.Number(v)
 	_, isText := v.(string)
-	switch list, isList := v.([]any); {
+	switch {
 	case isList:
-		ok = rank == State && len(list) <= reply.MaxMembers
 	case isNumber:
 		f.Rank, ok = Weak, rank == State && words.Fold(key) != "statuscode" && f.Word != "200"
 	case words.Fold(key) == "result": // It more often holds the output than a verdict.
@@ -115,4 +116,9 @@ func contains(long, short string) bool {
 	const minPrefix = 8
 	spaced := func(id string) string { return " " + strings.Join(words.Split(strings.ToLower(id)), " ") + " " }
 	return strings.Contains(spaced(long), spaced(short)) || len(short) >= minPrefix && !words.IsNumber(short) && strings.HasPrefix(words.Fold(long), words.Fold(short))
+}
+
+// IsSentence reports whether a reply is text with no field for a status.
+func IsSentence(r *reply.Reply) bool {
+	return r.JSON == nil && len(Fields(r.Objects(reply.Job{}), reply.Job{})) == 0
 }

@@ -68,7 +68,8 @@ var (
 // Only a whole status is a success: UPLOAD_COMPLETE and "done: 3 of 10" are Unknown.
 func Of(status string) Meaning {
 	status = reply.Head(status, 200)
-	if enum, member, ok := strings.Cut(status, "."); ok && words.States.Has(words.Last(words.Split(enum))) {
+	enum, member, ok := strings.Cut(status, ".")
+	if ok && words.States.Has(words.Last(words.Split(enum))) {
 		status = member // This is an enum's member, as in TaskStatus.RUNNING.
 	}
 	parts := append(remarkStart().Split(strings.TrimLeft(harmless().ReplaceAllString(status, " "), "([-–— "), 2), "")
@@ -154,7 +155,8 @@ func OfValue(v any, meaning func(string) Meaning) Reading {
 	case []any:
 		var whole Reading
 		for _, part := range v {
-			if got := OfValue(part, meaning); got.Meaning > whole.Meaning {
+			got := OfValue(part, meaning)
+			if got.Meaning > whole.Meaning {
 				whole = got
 			}
 		}

@@ -36,7 +36,8 @@ var (
 // the job's own output, where any word can appear.
 func Sentence(text string, job reply.Job) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(reply.Head(text, 400)), "\n")
-	if unquoted := strings.Trim(line, `"`); !strings.Contains(unquoted, " ") {
+	unquoted := strings.Trim(line, `"`)
+	if !strings.Contains(unquoted, " ") {
 		line = unquoted
 	}
 	line, named := replaceID(line, job.ID)
@@ -44,7 +45,8 @@ func Sentence(text string, job reply.Job) string {
 	if lookupFailed().MatchString(line) || strings.HasSuffix(strings.TrimSpace(line), "?") {
 		return ""
 	}
-	if word := wholeStatus(line, job, named); word != "" {
+	word := wholeStatus(line, job, named)
+	if word != "" {
 		return word
 	}
 	if notYet().MatchString(line) || underWay().MatchString(line) && !trouble().MatchString(line) {
@@ -74,46 +76,69 @@ func replaceID(line, id string) (_ string, named bool) {
 	return strings.Join(tokens, " "), named
 }
 
-// wholeStatus reads a line whose first sentence is a subject and a status.
-func wholeStatus(line string, job reply.Job, named bool) string {
+// A clause is the start of a line, taken apart.
+type clause struct {
+	said       []string // the words that neither name the job nor only link
+	remark     string   // what follows a colon, comma or bracket
+	rest       string   // the later sentences
+	hasSubject bool     // the job was named before the status
+}
+
+func readClause(line string, job reply.Job, named bool) clause {
 	sentences := append(sentenceEnd().Split(line, 2), "")
-	clauses := append(remarkStart().Split(sentences[0], 2), "")
-	said, hasSubject := dropSubject(words.Split(clauses[0]), job)
+	parts := append(remarkStart().Split(sentences[0], 2), "")
+	said, hasSubject := dropSubject(words.Split(parts[0]), job)
 	if len(said) == 0 && named { // The status follows the colon of "Job 7: done".
-		clauses = append(remarkStart().Split(clauses[1], 2), "")
-		said, _ = dropSubject(words.Split(clauses[0]), job)
+		parts = append(remarkStart().Split(parts[1], 2), "")
+		said, _ = dropSubject(words.Split(parts[0]), job)
 	}
-	if len(said) == 0 {
-		return ""
-	}
-	if ongoingWords.Has(said[0]) && hasSubject {
-		return "working"
-	}
-	if len(said) == 2 && said[1] == "failed" && named && !hasSubject && Of(said[0]) == Unknown && !words.HasDigit(said[0]) && !partNouns.Has(said[0]) {
+	if len(said) == 2 && said[1] == "failed" && named && !hasSubject && mayNameJob(said[0]) {
 		said, hasSubject = said[1:], true // The server has its own noun, as in "Clip failed for job 7".
 	}
 	if len(said) > 1 && Of(said[0]).IsBad() && causeWords.Has(said[1]) && hasSubject {
-		clauses[1], said = strings.Join(said[1:], " ")+" "+clauses[1], said[:1]
+		parts[1], said = strings.Join(said[1:], " ")+" "+parts[1], said[:1]
 	}
-	word, remark, rest := strings.Join(said, " "), strings.Trim(clauses[1], " )]"), sentences[1]
-	switch m := Of(word + ": " + remark); {
-	case m == Working && (hasSubject || len(said) == 1):
+	return clause{said, strings.Trim(parts[1], " )]"), sentences[1], hasSubject}
+}
+
+func mayNameJob(word string) bool {
+	return Of(word) == Unknown && !words.HasDigit(word) && !partNouns.Has(word)
+}
+
+// wholeStatus reads a line whose first sentence is a subject and a status.
+func wholeStatus(line string, job reply.Job, named bool) string {
+	c := readClause(line, job, named)
+	if len(c.said) == 0 {
+		return ""
+	}
+	word := strings.Join(c.said, " ")
+	if Of(word) == Succeeded && delivery().MatchString(c.remark) {
+		c.remark, c.rest = "", c.remark
+	}
+	m := Of(word + ": " + c.remark)
+	switch {
+	case ongoingWords.Has(c.said[0]) && c.hasSubject, m == Working && (c.hasSubject || len(c.said) == 1):
 		return "working"
-	case Of(word) == Succeeded && delivery().MatchString(remark):
-		remark, rest = "", remark
-		fallthrough
-	case m == Succeeded:
-		if len(said) == 1 && !stageWords.Has(word) && isWholeSuccess(word, hasSubject, remark, rest) {
-			return word
-		}
-	case m.IsBad() && m != Error && !goingOnWords.HasAny(words.Split(rest)):
-		if badExit().MatchString(line) && hasSubject {
-			return "failed"
-		}
-		if len(said) == 1 && Of(word) == m && (hasSubject || remark+rest == "") || hasSubject && successWords.Has(said[0]) && !words.HasDigit(word) && remark == "" {
-			return word
-		}
-	case (m == Ready || m == TimedOut && named || m == Ended) && len(said) <= 2 && remark+rest == "" && word != "ok":
+	case m == Succeeded && c.isWholeSuccess():
+		return word
+	case m == Failed || m == Cancelled:
+		return c.failure(m, line)
+	case (m == Ready || m == Ended || m == TimedOut && named) && len(c.said) <= 2 && c.remark+c.rest == "" && word != "ok":
+		return word
+	}
+	return ""
+}
+
+// failure returns the status of a clause that tells of a failure or a cancel, or "" if that may not be the job's.
+func (c clause) failure(m Meaning, line string) string {
+	word := strings.Join(c.said, " ")
+	switch {
+	case goingOnWords.HasAny(words.Split(c.rest)):
+		return ""
+	case c.hasSubject && badExit().MatchString(line):
+		return "failed"
+	case len(c.said) == 1 && Of(word) == m && (c.hasSubject || c.remark+c.rest == ""),
+		c.hasSubject && successWords.Has(c.said[0]) && !words.HasDigit(word) && c.remark == "": // It "completed with errors".
 		return word
 	}
 	return ""
@@ -131,15 +156,18 @@ func dropSubject(ws []string, job reply.Job) (said []string, hasSubject bool) {
 	return slices.Clip(said), hasSubject
 }
 
-// isWholeSuccess judges a success by the sentences that follow it on its line.
-func isWholeSuccess(word string, hasSubject bool, remark, rest string) bool {
-	delivers := delivery().MatchString(rest)
+// isWholeSuccess requires one plain word, and nothing after it on its line that takes it back.
+func (c clause) isWholeSuccess() bool {
+	word, rest, delivers := c.said[0], c.rest, delivery().MatchString(c.rest)
 	if delivers {
 		rest, _, _ = strings.Cut(rest, "http")
 	}
-	if remark != "" || trouble().MatchString(rest) || underWay().MatchString(rest) || hedge().MatchString(rest) {
+	if len(c.said) > 1 || stageWords.Has(word) || c.remark != "" {
+		return false
+	}
+	if trouble().MatchString(rest) || underWay().MatchString(rest) || hedge().MatchString(rest) {
 		return false
 	}
 	// With no subject, "Success" and "Done" may speak of the call.
-	return delivers || hasSubject || rest == "" && !reply.IsCallWord(word)
+	return delivers || c.hasSubject || rest == "" && !reply.IsCallWord(word)
 }

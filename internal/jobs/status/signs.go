@@ -61,7 +61,8 @@ func readSigns(objects []reply.Object, job reply.Job) signs {
 func hasFailedPart(object map[string]any, depth int) bool {
 	for key, v := range object {
 		ws := words.Split(key)
-		if n, _ := reply.Number(v); n > 0 && words.Set(" failed failure failures error errored errors ").Has(strings.Join(countWords.Drop(ws), "")) {
+		n, _ := reply.Number(v)
+		if n > 0 && words.Set(" failed failure failures error errored errors ").Has(strings.Join(countWords.Drop(ws), "")) {
 			return true
 		}
 		inner, _ := v.(map[string]any)
@@ -100,7 +101,8 @@ func (s *signs) readFlag(name string, on, inOutput bool) {
 
 func (s *signs) readValue(ws []string, v any, inOutput bool) {
 	n, numeric := reply.Number(v)
-	switch name, last := strings.Join(ws, ""), words.Last(ws); {
+	name, last := strings.Join(ws, ""), words.Last(ws)
+	switch {
 	case reply.ExitKeys.Has(name):
 		s.failed = s.failed || numeric && n != 0
 		s.cleanExit = s.cleanExit || numeric && n == 0

@@ -126,7 +126,8 @@ var inMilliseconds = words.Pattern(`millisecond|\bms\b`)
 // duration gives a number of seconds in the argument's unit and range.
 func (p Param) duration(seconds int) int {
 	n := seconds
-	switch unit := words.Last(p.Words); {
+	unit := words.Last(p.Words)
+	switch {
 	case unit == "ms" || strings.HasPrefix(unit, "milli") || !strings.HasPrefix(unit, "sec") && inMilliseconds().MatchString(p.Description):
 		n *= 1000
 	case strings.HasPrefix(unit, "min"):

@@ -136,8 +136,9 @@ func NewCatalog(entries []Entry) *Catalog {
 
 // Find returns the named tool, or nil. An exact name wins over another spelling.
 func (c *Catalog) Find(name string) *Tool {
-	if t, ok := c.byName.Load(name); ok {
-		return t.(*Tool)
+	known, ok := c.byName.Load(name)
+	if ok {
+		return known.(*Tool)
 	}
 	i := slices.IndexFunc(c.entries, func(e Entry) bool { return e.Name == name })
 	if i < 0 {
