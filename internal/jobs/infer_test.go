@@ -145,6 +145,18 @@ func TestInferredCalls(t *testing.T) {
 			args: `{"line_slug":"l"}`, created: `{"id":"x","number":4}`, calls: []string{`get_build{"build_number":"4","line_slug":"l"}`},
 		},
 		{
+			name: "a job's id for what the create tool makes", tools: "generate_video(prompt*) get_video_status(video_id*)",
+			created: `{"job_id":"v-1"}`, calls: []string{`get_video_status{"video_id":"v-1"}`},
+		},
+		{
+			name: "the only id, under the first noun", tools: "create_scan_task(host*) get_scan_status(scan_id*) stop_task(task_id*)",
+			created: `{"scan_id":"s1"}`, calls: []string{`get_scan_status{"scan_id":"s1"}`},
+		},
+		{
+			name: "the pipeline and not its first job", tools: "trigger_pipeline(ref*) get_pipeline(pipeline_id*) get_job(job_id*)",
+			created: "Pipeline #55 created with job #7", calls: []string{`get_pipeline{"pipeline_id":"55"}`},
+		},
+		{
 			name: "one of several ids", tools: "submit(prompt*) job_status(job_ids*)",
 			created: `{"job_id":"j1"}`, calls: []string{`job_status{"job_ids":"j1"}`},
 		},
@@ -213,6 +225,8 @@ func TestStart(t *testing.T) {
 		{"trigger_flow(ref*) get_flow(flow_id*) get_flow_run(run_id*)", "", `{"id":"x1"}`, "unfollowable", "unfollowable"},
 		{pollTools, "", "Error: there is no queue called big00001", "unfollowable", "plain"},
 		{"paint(prompt*) get_job_status(job_id*)", "", `{"success":true,"hint":"Ask get_job_status how it goes."}`, "unfollowable", "plain"},
+		{"retry_flow_job(job_id*) get_flow(flow_id*)", "", `{"id":"j9","flow":{"id":"f7"}}`, "unfollowable", "plain"},
+		{"make_flow(ref*) get_flow(flow_id*)", "", `{"job_id":9,"status":"queued"}`, "unfollowable", "unfollowable"},
 		{two, "", `{"id":"x1"}`, "unfollowable", "unfollowable"},
 		{named, `{"job_name":"ci"}`, `{"job_name":"ci","status":"queued"}`, "unfollowable", "unfollowable"},
 	} {

@@ -51,22 +51,26 @@ func Choose(c *tools.Catalog, pollers []Poller, call Call) (Choice, error) {
 func (p Poller) consider(call Call, things []string) (Choice, bool) {
 	id, m := p.findID(call.Reply, things)
 	named := mentions(call.Reply.Text, p.Tool)
-	specific := m >= byNoun || m == byName && len(p.ID.Words) > 1
-	if m == byName && len(p.ID.Words) == 1 {
-		m, specific = byID, false // Every tool that takes "id" fits alike.
-	}
+	specific := m >= byNoun && (m != byName || len(p.ID.Words) > 1) // Every tool that takes "id" fits alike.
 	lacksArgument := slices.ContainsFunc(p.otherRequired(), func(other tools.Param) bool { return call.source(other) == "" })
-	if m == noMatch || lacksArgument || !named && p.readsParent(call.Tool, things) || !named && !specific && (p.foreign || p.readsAnotherThing(call.Tool, id.value, things)) {
+	if m == noMatch || lacksArgument {
 		return Choice{}, false
 	}
-	score := p.score() + 3*map[bool]int{false: 2, true: 3}[specific]
+	ofParent := p.readsParent(call.Tool, things) && (words.IsNumber(id.value) || hasOtherID(call, id.value))
+	if !named && (ofParent || !specific && (p.foreign || p.readsAnotherThing(call.Tool, id.value, things))) {
+		return Choice{}, false
+	}
+	score := p.score()
+	if specific {
+		score += 3
+	}
 	if named {
 		score += 8
 	}
 	// An argument of the create call names what the job is made from, unless the caller names the job.
 	switch {
 	case call.gave(id.value):
-		if !specific || !takesJobName(call.Tool) || !words.Jobs.HasAny(p.ID.Words) || hasOtherID(call.Reply, id.value) {
+		if !specific || !takesJobName(call.Tool) || !words.Jobs.HasAny(p.ID.Words) || hasPlainID(call.Reply, id.value) {
 			return Choice{}, false
 		}
 		score -= 8
@@ -116,8 +120,15 @@ func (c Call) gave(id string) bool {
 	})
 }
 
-// hasOtherID reports whether the reply has a plain "id" that differs from id.
-func hasOtherID(r *reply.Reply, id string) bool {
+// hasOtherID reports whether the reply names a second thing that the call did not.
+func hasOtherID(call Call, id string) bool {
+	return slices.ContainsFunc(candidates(call.Reply, nil), func(c candidate) bool {
+		return (words.IDs + words.Jobs).Has(words.Last(c.label)) && c.value != id && !call.gave(c.value)
+	})
+}
+
+// hasPlainID reports whether the reply has a plain "id" that differs from id.
+func hasPlainID(r *reply.Reply, id string) bool {
 	return slices.ContainsFunc(r.Objects(reply.Job{}), func(o reply.Object) bool {
 		other := reply.Scalar(reply.Member(o.Members, "id"))
 		return other != "" && other != id

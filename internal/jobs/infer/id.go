@@ -148,11 +148,11 @@ func (p Poller) matchNoun(c candidate, things []string, named bool) match {
 			return byName
 		}
 		return byNoun
-	case noun != "" && words.HasForm(things, noun) && !named:
+	case noun != "" && p.subject() != "" && words.HasForm(things, noun) && !named:
 		return noMatch
 	case saysID && noun == "request":
 		return byRequest
-	case words.Jobs.Has(noun) && !general && !named:
+	case words.Jobs.Has(noun) && !general && !named && !p.mayBeCalledJob(c):
 		return noMatch
 	case words.Jobs.Has(noun), noun != "" && words.HasForm(p.Tool.Nouns(), noun):
 		return byOtherName
@@ -164,6 +164,12 @@ func (p Poller) matchNoun(c candidate, things []string, named bool) match {
 		return byShape
 	}
 	return noMatch
+}
+
+// mayBeCalledJob reports whether a job's id may name what the poller reads, as the job_id
+// of generate_video may name a video. A number may name both, and so is never taken.
+func (p Poller) mayBeCalledJob(c candidate) bool {
+	return !words.IsNumber(c.value) && (p.sameSubject || words.HasForm(c.label, p.subject()))
 }
 
 // FindID returns the job's id in a create reply or a list's row, for a profile that has no "id". It is "" if there is none.

@@ -21,8 +21,9 @@ type Poller struct {
 	Tool *tools.Tool
 	ID   tools.Param
 
-	ties    int  // to the create tool: shared nouns, and mentions in descriptions
-	foreign bool // its nouns are those of another create tool
+	ties        int  // to the create tool: shared nouns, and mentions in descriptions
+	sameSubject bool // it reads just what the create tool makes
+	foreign     bool // its nouns are those of another create tool
 }
 
 // ForJobs reports whether the tool is for jobs whatever else the server has.
@@ -65,6 +66,7 @@ func Pollers(c *tools.Catalog, create *tools.Tool) []Poller {
 			}
 			if create != nil {
 				p.ties, p.foreign = p.tiesTo(create, c)
+				p.sameSubject = words.Last(create.Nouns()) == p.subject()
 			}
 			if create == nil || p.ties > 0 || p.ForJobs() {
 				found = append(found, p)
