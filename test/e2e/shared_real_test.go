@@ -115,7 +115,9 @@ func survivesSignalsAndRestarts(t *testing.T, j sharedJournal, services []*servi
 	}
 	waking.Wait()
 	for _, p := range all {
-		p.wait().exits(0, killed, exitUnreachable, exitUnknown)
+		if o := p.wait().exits(0, killed, exitUnreachable, exitUnknown); o.code == exitUnreachable {
+			t.Log(o.args, o.says("is unavailable").stderr) // A restart must never pass for a lasting fault.
+		}
 	}
 
 	counts := map[string]int{}
