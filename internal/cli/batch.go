@@ -174,7 +174,7 @@ func (c *command) noticeAtSignal(ctx context.Context) (end func()) {
 func (c *command) sayCounts() {
 	c.log.Status("")
 	counts := c.tally.snapshot()
-	if !c.quiet || counts[reports.OK] < counts.Total() {
+	if counts.Total() > 0 && (!c.quiet || counts[reports.OK] < counts.Total()) {
 		c.say(c.tally.String())
 	}
 }

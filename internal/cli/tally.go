@@ -118,15 +118,21 @@ func (t *tally) add(record *lifecycle.Record) {
 	o := reports.Outcome{
 		Line: record.Line, Verdict: verdict, Tool: record.Tool, ID: record.ID, Key: record.Key, Status: string(record.Status),
 		Name: strings.TrimSpace(record.Tool + " " + cmp.Or(record.Key, record.ID)), Cells: []string{record.Tool},
-		Data: jsonx.View(record.Data()).Text(),
+		Data: jsonx.View(record.Data()).Text(), Took: timeTaken(record),
 	}
 	if record.Error != nil {
 		o.ErrorKind, o.Error = string(record.Error.Kind), record.Error.Message
 	}
-	if !record.Started.IsZero() {
-		o.Took = max(cmp.Or(record.Ended, record.Updated, time.Now()).Sub(record.Started), 0)
-	}
 	t.keep(o)
+}
+
+// timeTaken is how long the work took, or has taken so far.
+func timeTaken(record *lifecycle.Record) time.Duration {
+	end := time.Now()
+	if record.Status.Ended() {
+		end = cmp.Or(record.Ended, record.Updated, end)
+	}
+	return max(end.Sub(cmp.Or(record.Started, end)), 0)
 }
 
 // addRest counts the rows that have had no record.
