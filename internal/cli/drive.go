@@ -29,7 +29,7 @@ func (c *command) drive(ctx context.Context, r *report, goal lifecycle.Goal, sta
 	o := lifecycle.Options{
 		Answers: policy, Observer: r,
 		Poll:     poll.Options{Interval: c.interval, RetryFor: c.outageLimit(goal.Wait), Concurrency: c.concurrency},
-		StoreFor: c.outageLimit(true),
+		StoreFor: c.storeLimit(),
 		FailFast: c.failFast, Any: c.anyEnding, CancelOnExit: c.cancelOnExit,
 		Grace: c.grace, Hurry: c.secondSignal.Done(), Expect: expect,
 	}
@@ -83,4 +83,12 @@ func (c *command) refusal(server *lifecycle.Server, err error) error {
 	c.complain("", lifecycle.AsError(err))
 	c.suggestLogin(server.Origin)
 	return exitCode(lifecycle.ExitCode(err))
+}
+
+// storeLimit is how long even a command that does not wait stays to store its handle.
+func (c *command) storeLimit() time.Duration {
+	if c.retryFor != unset {
+		return c.retryFor
+	}
+	return 30 * time.Second
 }

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -239,10 +238,7 @@ func (w *work) undelivered(r *Record, cause error, flags ...string) {
 // waits for it, so that the state which was printed is stored too.
 func (w *work) retire() {
 	if isPassing(w.saveErr) {
-		w.active.Go(func() {
-			defer w.unclaim()
-			_ = poll.Retry(w.ctx, cmp.Or(w.StoreFor, w.Poll.RetryFor), func() error { return w.write(w.storeCtx) }) // The user has been warned.
-		})
+		w.active.Go(w.storeLate)
 	} else {
 		w.unclaim()
 	}
@@ -251,4 +247,15 @@ func (w *work) retire() {
 	}
 	w.freeSlot()
 	w.active.Done()
+}
+
+// storeLate waits longest for work that others know by its key, or from the journal.
+func (w *work) storeLate() {
+	defer w.unclaim()
+	limit := max(w.StoreFor, w.Poll.RetryFor)
+	if w.entry.Intent == nil && !w.entry.IsStored() {
+		limit = min(limit, ShortRetry)
+	}
+	w.warnOnce("store late", fmt.Sprintf("waiting for up to %s for the journal, to store what was printed", limit))
+	_ = poll.Retry(w.ctx, limit, func() error { return w.write(w.storeCtx) }) // The user has been warned.
 }

@@ -70,7 +70,7 @@ type Options struct {
 	FailFast     bool          // stop at the first ending that is not a success
 	Any          bool          // stop at the first ending
 	CancelOnExit bool          // cancel the work that is left at a stop
-	// StoreFor is how long a state that has been printed waits for the journal to return, if not Poll.RetryFor.
+	// StoreFor is how long a state that has been printed waits for the journal to return, if longer than Poll.RetryFor.
 	StoreFor time.Duration
 	// Hurry, if set, ends the grace when it is closed.
 	Hurry <-chan struct{}

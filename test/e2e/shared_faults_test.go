@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -70,11 +71,20 @@ func TestAHandleIsPrintedInAnOutageAndStoredAfterIt(t *testing.T) {
 	})
 	p := f.runner().start("call", "--as-task", "hold", "--key", "k")
 	p.until("it prints the handle", func() bool { return strings.Contains(p.stdout.String(), `"working"`) })
-	time.Sleep(10 * time.Second) // This is longer than a command that does not wait rides out a server's outage.
+	time.Sleep(8 * time.Second) // This is longer than such a command rides out an outage of the server.
 	b.status.Store(0)
 	id := p.wait().exits(0).says("journal cannot be written").record().id()
 	f.runner().on("").run("get", id).exits(0).record().has(`{"key":"k"}`)
 	f.runner().run("call", "--as-task", "hold", "--key", "k").exits(0).record().has(`{"id":%q}`, only(t, f.server).ID)
+}
+
+func TestACallWithoutAKeyGoesOnInAnOutage(t *testing.T) {
+	t.Parallel()
+	b := newBucket(t)
+	b.status.Store(http.StatusServiceUnavailable)
+	m := newFleet(t, b.sharedJournal, modern).runner()
+	m.run("call", "echo").exits(0).hides("journal")
+	m.run("call", "work").exits(0).says("keep the record").record().has(`{"ok":true}`)
 }
 
 func waitsOutSilence(t *testing.T) {
@@ -153,6 +163,42 @@ func TestAWaitEndsWhenTheOtherMachinesKeeperHasGone(t *testing.T) {
 	must(t, syscall.Kill(f.server.Processes()[0].Parent, syscall.SIGKILL))
 	f.runner().on("").run("wait", id).ends(exitNotFound)
 	f.runner().on("").run("get", id).exits(0).record().has(`{"status":"working"}`)
+}
+
+func TestAJobIsTakenUpWhenItsMachineHasGone(t *testing.T) {
+	waitsOutSilence(t)
+	f := newFleet(t, newBucket(t).sharedJournal, modern)
+	addReleasedTools(f.server)
+	var isDone atomic.Bool
+	f.server.On("get_export_status", func(r *request) {
+		status := map[bool]string{false: "running", true: "completed"}[isDone.Load()]
+		r.Respond(mcptest.Text(`{"export_id":"exp-7","status":"`+status+`"}`), nil)
+	})
+	line := words("jobs run start_export region=eu --key k")
+	command := f.server.Stdio()
+	f.runner().on(command).run(append(line, "--no-wait")...).exits(0)
+	first := f.server.Processes()[0]
+	must(t, syscall.Kill(first.Parent, syscall.SIGKILL))
+	eventually(t, "the server exits", first.Exited)
+	isDone.Store(true)
+
+	m := f.runner().on(command)
+	m.timeout *= 2
+	m.run(line...).ends(0).has(`{"id":"exp-7"}`)
+	wantRequests(t, f.server, "start_export", 1)
+}
+
+func TestMachinesThatRetryABatchRetryEachRowOnce(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, newBucket(t).sharedJournal, modern)
+	const rows = `{"tool":"fail"}` + "\n" + `{"tool":"hold"}` + "\n" + `{"tool":"echo"}`
+	line := words("batch - --key k --retry-failed --concurrency 1")
+	first := f.runner().fed(rows).start(line...).until("its first row has failed", func() bool { return len(f.server.Submissions()) == 2 })
+	second := f.runner().fed(rows).start(line...).until("it reaches the last row", func() bool { return f.server.Count("echo") == 1 })
+	f.server.Submissions()[1].Finish()
+	first.wait().exits(exitFailed).count(3)
+	second.wait().exits(exitFailed).count(3)
+	wantRequests(t, f.server, "fail", 1)
 }
 
 func TestASharedEntryAttractsNoToken(t *testing.T) {

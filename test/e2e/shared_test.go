@@ -87,6 +87,12 @@ func aQuestionIsAnsweredElsewhere(t *testing.T, j sharedJournal) {
 		}
 		only(t, f.server)
 	}
+
+	// A legacy server asks once, of whoever looks first.
+	f := newFleet(t, j, legacy)
+	id := f.runner().submit("ask")
+	eventually(t, "a look is asked", func() bool { return strings.Contains(f.runner().run("get", id).stdout, "Go ahead?") })
+	f.runner().run("update", id, "--answer", "approved=true", "--wait").ends(0).has(approved)
 }
 
 func aLargeResultIsReplayed(t *testing.T, j sharedJournal) {
