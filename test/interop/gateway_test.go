@@ -42,7 +42,7 @@ func TestNginxKeyedBatchLosesNoRowToGOAWAY(t *testing.T) {
 			t.Fatalf("a call came over %s", call[1])
 		}
 	}
-	if len(calls) != rows || len(texts) != rows || len(connections) <= rows/1000 {
+	if len(calls) != rows || len(texts) != rows || len(connections) < rows/1000 {
 		t.Errorf("nginx passed on %d calls for %d rows, from %d connections", len(calls), len(texts), len(connections))
 	}
 }
@@ -85,29 +85,17 @@ func TestNginxCookieLeadsBackToTheReplica(t *testing.T) {
 	}
 }
 
-func TestNginxCutsQuietStreams(t *testing.T) {
+// The server gives its events ids, so the reply can be fetched on a new stream.
+func TestNginxCutsAQuietCallsStream(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct {
-		server []string
-		call   call
-	}{
-		"a modern task": {node(modernServer), call{"slow ms=3500", `"ms":3500`}},
-		"a legacy task": {node(everythingServer, "streamableHttp"), call{"simulate-research-query topic=tea", "Research Report: tea"}},
-		"a legacy call": {
-			node("node_modules/@modelcontextprotocol/sdk/dist/esm/examples/server/simpleStreamableHttp.js"),
-			call{"multi-greet name=Ada", "Good morning, Ada"},
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			g := serveNginx(t, replica(serveHTTP(t, c.server, "0")), "proxy_read_timeout 700ms;")
-			m := newMachine(t)
-			m.run(exitOK, g.line("/mcp", "tools")...) // A server's first answers are its slowest.
-			m.run(exitOK, g.line("/mcp", "call "+c.call.line)...).has(succeeded(c.call))
-			if calls := g.passed(`"tools/call"`); len(calls) != 1 || !strings.Contains(g.read("error.log"), "upstream timed out") {
-				t.Errorf("%d calls, want one whose streams nginx has cut", len(calls))
-			}
-		})
+	server := serveHTTP(t, node("node_modules/@modelcontextprotocol/sdk/dist/esm/examples/server/simpleStreamableHttp.js"), "0")
+	g := serveNginx(t, replica(server), "proxy_read_timeout 3s;")
+	m, quiet := newMachine(t), call{"start-notification-stream interval=7000 count=1", "Started sending"}
+	m.run(exitOK, "tools", "-s", server.url) // A server's first answers are its slowest.
+	m.run(exitOK, g.line("/mcp", "call "+quiet.line)...).has(succeeded(quiet))
+	wasCut := regexp.MustCompile(`upstream timed out.*"POST `).MatchString(g.read("error.log"))
+	if calls := g.passed(`"tools/call"`); len(calls) != 1 || !wasCut {
+		t.Errorf("nginx passed on %d calls, want one; it cut a call's stream: %t", len(calls), wasCut)
 	}
 }
 

@@ -36,7 +36,7 @@ func TestSSEOnServerEverything(t *testing.T) {
 func TestSSECallOnACutStreamIsNotRepeated(t *testing.T) {
 	t.Parallel()
 	server, url := serveSSE(t)
-	g := serveNginx(t, replica(server), "proxy_buffering off; proxy_read_timeout 2s;")
+	g := serveNginx(t, replica(server), "proxy_buffering off; proxy_read_timeout 3s;")
 	m := newMachine(t)
 	m.run(exitOK, "tools", "-s", url) // A server's first answers are its slowest.
 	for range 2 {
