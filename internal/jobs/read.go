@@ -119,8 +119,9 @@ func (j *Job) noteWork(got reading) {
 // readError judges an error result, which servers send for a failed request, a failed job and an unfinished one alike.
 func (j *Job) readError(r *reply.Reply, got reading, inferred bool) status.Reading {
 	bare := inferred && status.IsSentence(r)
+	oneWord := bare && words.Fold(r.Text) == words.Fold(got.Word) // It does not say what failed.
 	switch m := got.Meaning; {
-	case (m == status.Failed || m == status.Cancelled) && (!bare || mentionsJob(r, j.id)), m == status.Working && !bare:
+	case (m == status.Failed || m == status.Cancelled) && !oneWord, m == status.Working && !bare:
 		return got.Reading
 	case status.SaysNotYet(r) && !status.SaysTimedOut(r):
 		return status.Reading{Meaning: status.Working}
@@ -128,11 +129,6 @@ func (j *Job) readError(r *reply.Reply, got reading, inferred bool) status.Readi
 		return status.Reading{Meaning: status.Error, Word: got.Word}
 	}
 	return status.Reading{Meaning: status.LookFailed}
-}
-
-func mentionsJob(r *reply.Reply, id string) bool {
-	said := words.Split(reply.Clip(r.Text))
-	return words.HasForm(said, words.Last(words.Split(id))) || words.Set(" job task run ").HasAny(said)
 }
 
 // readResult looks for trouble in a result tool's reply, and gives None if there is

@@ -10,7 +10,7 @@ import (
 
 const (
 	// subjects and linkingWords may stand in a sentence without adding to its status.
-	subjects     words.Set = " job task run operation execution generation process "
+	subjects     words.Set = " job task run generation "
 	linkingWords words.Set = " the your this it has have is was been now successfully for of status state "
 	// ongoingWords make any status that follows them unfinished, as in "is being generated".
 	ongoingWords words.Set = " being still currently getting "
