@@ -26,7 +26,7 @@ type history struct {
 	first   atomic.Pointer[worklog.Event] // held back until there is a second
 
 	last     shown
-	asked    []string // the open questions that are logged
+	asked    []string // the open questions that are logged, sorted
 	outageAt time.Time
 }
 
@@ -90,7 +90,7 @@ func (w *work) logState() {
 	w.logStatus(time.Now().UTC())
 	open := slices.Sorted(maps.Keys(w.entry.InputRequests))
 	for _, key := range open {
-		if !slices.Contains(h.asked, key) {
+		if _, logged := slices.BinarySearch(h.asked, key); !logged {
 			var params struct{ Message string }
 			_ = json.Unmarshal(w.entry.InputRequests[key].Params, &params) // A question may have no message.
 			h.log(worklog.Event{Type: worklog.Question, Question: key, Message: params.Message})

@@ -38,8 +38,11 @@ func Restore(id string, data json.RawMessage, inbox *session.Inbox) (*Driver, er
 	return d, json.Unmarshal(data, &d.saved)
 }
 
-// Save implements [driver.Driver].
-func (d *Driver) Save() json.RawMessage { return session.MustMarshal(d.saved) }
+// Save implements [driver.Driver]. It is called several times for each answer,
+// so the answered keys are not encoded anew.
+func (d *Driver) Save() json.RawMessage {
+	return d.saved.Answered.PrependTo(session.MustMarshal(d.saved.Identity), "answered")
+}
 
 // Join implements [driver.Driver].
 func (d *Driver) Join(_ context.Context, s *session.Session, moved bool) error {
