@@ -90,7 +90,7 @@ func TestPollRidesOutFailedLooks(t *testing.T) {
 		"an internal error": mcptest.Refuse(mcptest.CodeInternal, "lookup redis: no such host"),
 		"an error result":   mcptest.Reply(mcptest.ErrorText("upstream is down")),
 		"another shape":     mcptest.Reply(mcptest.Text("starting")),
-	}, func(t *testing.T, s *server, m machine, fault handler) {
+	}, func(_ *testing.T, s *server, m machine, fault handler) {
 		addDeploy(s, fault, deployIs("building"), fault)
 		m.run(pollDeploy("--request-timeout", "3s")...).ends(0).has(`{"data":{"state":"live"}}`)
 	})
@@ -144,7 +144,7 @@ func TestPollStopsWithTheLastAnswer(t *testing.T) {
 }
 
 func TestPollFollowsALookThatIsATask(t *testing.T) {
-	in(t, eras, func(t *testing.T, s *server, m machine) {
+	in(t, eras, func(_ *testing.T, s *server, m machine) {
 		s.Add(tool{Name: "get_deploy", Looks: 2, Ask: confirm, Result: mcptest.Text(`{"state":"building"}`)})
 		p := m.start(pollDeploy("--answer", "approved=true")...).until("it looks again", func() bool { return len(s.Submissions()) > 1 })
 		s.Add(tool{Name: "get_deploy", Looks: 2, Result: mcptest.Text(`{"state":"live"}`)})

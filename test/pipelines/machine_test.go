@@ -70,14 +70,13 @@ func (m machine) run(exit int, line string, more ...string) result {
 }
 
 // shows checks that each text is in the record or on standard error.
-func (r result) shows(texts ...string) result {
+func (r result) shows(texts ...string) {
 	r.t.Helper()
 	for _, text := range texts {
 		if !strings.Contains(r.output, text) {
 			r.t.Fatalf("want %q in:\n%s", text, r.output)
 		}
 	}
-	return r
 }
 
 // each runs a parallel subtest for every case, and marks t as parallel too.
