@@ -164,12 +164,26 @@ func TestAWriteWhoseAnswerIsLostIsRecognized(t *testing.T) {
 	})
 }
 
+func TestAServerWithoutTLSIsDialledOnceAndOnlyIfThatIsAllowed(t *testing.T) {
+	for _, s := range []*service.Service{postgres, pgBouncer} {
+		proxy := newProxy(t, s)
+		url := proxy.redirect(newJournal(t, s))
+		_, err := open(t, url+"?sslmode=prefer").Entries.Put(t.Context(), "a/b", anItem, store.Absent)
+		if dialled := proxy.accepted.Load(); err != nil || dialled != 1 {
+			t.Errorf("%d connections, %v", dialled, err)
+		}
+		if _, _, err := open(t, url+"?sslmode=require").Entries.Head(t.Context(), "a/b"); err == nil || !strings.Contains(err.Error(), "TLS") {
+			t.Errorf("with TLS required: %v", err)
+		}
+	}
+}
+
 // A proxy stands in front of a service, and can cut its connections.
 type proxy struct {
 	net.Listener
 	target          string
 	losesNextAnswer atomic.Bool
-	isDown          atomic.Bool
+	accepted        atomic.Int64
 	lost            atomic.Int64
 }
 
@@ -184,6 +198,7 @@ func newProxy(t *testing.T, s *service.Service) *proxy {
 			if err != nil {
 				return
 			}
+			p.accepted.Add(1)
 			go p.relay(client)
 		}
 	}()
@@ -203,7 +218,7 @@ func (p *proxy) relay(client net.Conn) {
 	}
 	go func() {
 		defer server.Close()
-		copyWhile(server, client, func() bool { return !p.isDown.Load() })
+		_, _ = io.Copy(server, client)
 	}()
 	copyWhile(client, server, func() bool {
 		isLost := p.losesNextAnswer.Swap(false)

@@ -40,7 +40,7 @@ func (p *pool) get(ctx context.Context) (*pgconn.PgConn, error) {
 	if conn := p.takeIdle(); conn != nil {
 		return conn, nil
 	}
-	conn, err := pgconn.ConnectConfig(ctx, p.config)
+	conn, err := connect(ctx, p.config)
 	if err != nil {
 		<-p.inUse
 	}
