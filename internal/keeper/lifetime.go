@@ -1,9 +1,13 @@
 package keeper
 
 import (
+	"runtime/debug"
 	"sync"
 	"time"
 )
+
+// shrinkAfter is how long a keeper is idle before it gives its spare memory back.
+const shrinkAfter = time.Second
 
 // A sessionLaunch makes a keeper that of a named session.
 type sessionLaunch struct {
@@ -22,11 +26,12 @@ type lifetime struct {
 	session *sessionLaunch // nil unless it is named
 	record  sessionRecord
 
-	mu       sync.Mutex
-	visitors int
-	starting bool // a peer has the right to start work
-	closing  bool
-	idling   *time.Timer // nil unless the idle time is running
+	mu        sync.Mutex
+	visitors  int
+	starting  bool // a peer has the right to start work
+	closing   bool
+	idling    *time.Timer // nil unless the idle time is running
+	shrinking *time.Timer
 }
 
 // admit counts a visitor in. If it turns one away, ended says that it will never admit another such.
@@ -96,7 +101,7 @@ func (l *lifetime) startIdling(ending sessionEnding) {
 			l.close()
 		}
 	})
-	l.idling = timer
+	l.idling, l.shrinking = timer, time.AfterFunc(shrinkAfter, debug.FreeOSMemory)
 }
 
 func (l *lifetime) stopIdling() {
@@ -105,6 +110,7 @@ func (l *lifetime) stopIdling() {
 	}
 	if l.idling != nil {
 		l.idling.Stop()
+		l.shrinking.Stop()
 		l.idling = nil
 	}
 }

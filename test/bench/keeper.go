@@ -74,7 +74,7 @@ while read -r line; do
 done
 `
 
-// keeper weighs a session's keeper: idle, after many calls, and after its server has logged 600 MB.
+// keeper weighs a session's keeper: after many calls, then idle, and after its server has logged 600 MB.
 func (b *bench) keeper() {
 	if runtime.GOOS != "linux" {
 		fmt.Println("keeper: not measured, since it needs /proc")
@@ -93,15 +93,16 @@ func (b *bench) keeper() {
 	defer m.output(m.ours("session", "close", "bench", "-s", server))
 	k := process(strings.TrimSpace(string(must(os.ReadFile(script + ".keeper")))))
 
-	b.atMost("idle keeper: MiB", k.mebibytes("VmRSS"), 20, "")
-	before := k.ticks()
-	time.Sleep(10 * time.Second)
-	b.atMost("idle keeper: CPU ticks in 10 s", k.ticks()-before, 0, "")
-
 	repeat(1000) // the heap reaches its working size
 	warm := k.mebibytes("VmRSS")
 	repeat(1000)
 	b.atMost("keeper: MiB gained in 1,000 more calls", k.mebibytes("VmRSS")-warm, 1, fmt.Sprintf("from %.1f MiB", warm))
+
+	time.Sleep(3 * time.Second)
+	b.atMost("idle keeper: MiB", k.mebibytes("VmRSS"), 20, "")
+	before := k.ticks()
+	time.Sleep(10 * time.Second)
+	b.atMost("idle keeper: CPU ticks in 10 s", k.ticks()-before, 0, "")
 
 	for _, stream := range []string{"stderr", "stdout", "messages"} {
 		took := execute(m.prepare(append(slices.Clone(call), "to="+stream, "--key", stream), ""))
