@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -16,6 +14,8 @@ import (
 	"mcptask/internal/journal"
 	"mcptask/internal/lifecycle"
 	"mcptask/internal/phase"
+	"mcptask/internal/spool"
+	"mcptask/output"
 )
 
 func (c *command) list() *cli.Command {
@@ -67,9 +67,8 @@ func (c *command) eachEntry(ctx context.Context, visit func(*journal.Entry)) err
 }
 
 func (c *command) listJournal(ctx context.Context, status string) error {
-	// Nearly all of the heap is then lines that wait to be sorted, which are cheap to collect around.
-	defer debug.SetGCPercent(debug.SetGCPercent(25))
 	l, checker := c.newListing(status), c.pool.Checker()
+	defer l.records.Close()
 	err := c.eachEntry(ctx, func(e *journal.Entry) {
 		checker.Check(ctx, e)
 		l.add(e)
@@ -113,6 +112,7 @@ func (c *command) listRemote(ctx context.Context, kind client.Kind, status strin
 // printEntries keeps the order.
 func (c *command) printEntries(ctx context.Context, entries []*journal.Entry, status string) error {
 	l, checker := c.newListing(status), c.pool.Checker()
+	defer l.records.Close()
 	for _, e := range entries {
 		checker.Check(ctx, e)
 		l.add(e)
@@ -126,11 +126,12 @@ type listing struct {
 	status  string
 	asTable bool
 	lines   []listLine
+	records spool.Spool
 }
 
 type listLine struct {
 	started int64
-	record  json.RawMessage
+	record  spool.Item
 	cells   []string // in place of the record, for a table
 }
 
@@ -155,12 +156,27 @@ func (l *listing) add(e *journal.Entry) {
 		line.cells = []string{cmp.Or(e.ID, "-"), status, e.Tool, e.Key, e.Server.Display, started}
 	} else {
 		record, _ := lifecycle.NewRecord(e).JSON().MarshalJSON() // Its raw parts were all read as JSON.
-		line.record = bytes.Clone(record)                        // That drops the buffer's spare room.
+		line.record = l.records.Put(record)
 	}
 	l.lines = append(l.lines, line)
 }
 
 func (l *listing) print(ctx context.Context) error {
-	return printAll(ctx, l.command, l.lines, func(line listLine) any { return line.record },
-		[]string{"ID", "STATUS", "TOOL", "KEY", "SERVER", "STARTED"}, func(line listLine) []string { return line.cells })
+	if l.asTable && len(l.lines) > 0 {
+		rows := make([][]string, len(l.lines))
+		for i, line := range l.lines {
+			rows[i] = line.cells
+		}
+		return outputError(output.Table(l.stdout, []string{"ID", "STATUS", "TOOL", "KEY", "SERVER", "STARTED"}, rows))
+	}
+	for _, line := range l.lines {
+		record, err := l.records.Get(line.record)
+		if err != nil {
+			return outputError(err)
+		}
+		if err := l.command.print(ctx, json.RawMessage(record)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
