@@ -21,8 +21,28 @@ func (w *work) readKey(ctx context.Context) error {
 	if earlier == nil {
 		w.entry = w.submission.newEntry()
 	}
+	if w.found == nil {
+		w.found = &foundAttempt{w.entry.Submission, w.hasEnded()}
+	}
 	return nil
 }
+
+// A foundAttempt is what the key named when this command first read it. Only that
+// may be retried: any later attempt is another command's retry, which stands for ours.
+type foundAttempt struct {
+	submission string
+	hadEnded   bool
+}
+
+func (w *work) isFoundAttempt() bool {
+	return w.found != nil && w.found.submission == w.entry.Submission
+}
+
+func (w *work) retriesFailed() bool {
+	return w.isFoundAttempt() && w.submission.RetryFailed && w.found.hadEnded && !w.entry.OK()
+}
+
+func (w *work) retriesUnknown() bool { return w.isFoundAttempt() && w.submission.RetryUnknown }
 
 func refuseKey(err error) error {
 	return fmt.Errorf("--key needs the journal, so nothing was sent: %w", err)
@@ -177,6 +197,7 @@ func (w *work) prepareRepeat(ctx context.Context) bool {
 	if err != nil || !p.task.Idempotent() || p.fingerprint != intent.Typed {
 		return false
 	}
+	w.entry.Server = w.submission.Server.Origin // A stdio server is now this machine's.
 	w.call.prepared, w.replayed = p, false
 	w.useTask(p.task)
 	return true
@@ -204,5 +225,8 @@ func (w *work) attachFound(ctx context.Context) error {
 		return err
 	}
 	w.task = task
-	return w.observe(state)
+	if err := w.observe(state); err != nil {
+		return err
+	}
+	return w.saveErr // Storing the id is all that was asked for.
 }

@@ -10,6 +10,7 @@ import (
 	"mcptask/client"
 	"mcptask/internal/journal"
 	"mcptask/internal/phase"
+	"mcptask/internal/store/lease"
 	"mcptask/internal/worklog"
 	"mcptask/poll"
 )
@@ -45,13 +46,20 @@ func (w *work) besideSender(ctx context.Context) (poll.Next, error) {
 		return done, nil
 	case w.action == Cancel:
 		return w.waitForClaim(), w.postCancel(ctx)
-	case w.goal.Detach && !w.goal.Wait && e.IsStored() && (e.Detached || e.Phase == phase.Sending):
+	case w.goal.Detach && !w.goal.Wait && e.IsStored() && (e.Detached || e.Phase == phase.Sending) && w.senderSeemsAlive():
 		return done, nil
-	case !e.Detached || w.action != Advance && w.action != Answer:
+	case !e.Detached || w.goal.Detach && !w.goal.Wait || w.action != Advance && w.action != Answer:
 		return w.waitForClaim(), nil
 	}
 	w.showProgress(ctx)
 	return w.answerThroughSender(ctx)
+}
+
+// senderSeemsAlive is for a command that would leave at once. One look at a lease cannot tell
+// whether its holder has died, so a call that is not new is watched for as long as that takes.
+func (w *work) senderSeemsAlive() bool {
+	isNew := time.Since(w.entry.Updated).Abs() < lease.Silence
+	return !w.Journal.IsShared() || isNew || time.Since(w.onlooker.since) > lease.Silence+2*maxClaimPause
 }
 
 // showProgress makes the latest progress of a detached call its status message.

@@ -46,7 +46,7 @@ func (w *work) begin(ctx context.Context) (poll.Next, error) {
 // resume does what the phase calls for. If the work has no handle, we hold its
 // claim, so whoever stored that phase has finished, died or gone silent.
 func (w *work) resume(ctx context.Context) error {
-	e, s := w.entry, w.submission
+	e := w.entry
 	if !w.exists() {
 		return w.prepareAttempt(ctx, 0)
 	}
@@ -58,12 +58,12 @@ func (w *work) resume(ctx context.Context) error {
 	case phase.Sending, phase.OutcomeUnknown:
 		return w.resumeUnanswered(ctx)
 	case phase.Ended:
-		if s != nil && s.RetryFailed && !e.OK() {
+		if w.retriesFailed() {
 			return w.prepareReplacement(ctx, w.nextAttempt())
 		}
 		return w.loadResult()
 	case phase.Unreadable:
-		if s != nil && s.RetryUnknown {
+		if w.retriesUnknown() {
 			return w.prepareReplacement(ctx, e.Intent.Attempt)
 		}
 	}
@@ -98,7 +98,7 @@ func (w *work) resumeUnanswered(ctx context.Context) error {
 	}
 	switch {
 	case s == nil, w.prepareRepeat(ctx):
-	case s.RetryUnknown:
+	case w.retriesUnknown():
 		// The attempt stays, so that a server which takes an idempotency key can still tell.
 		return w.prepareReplacement(ctx, e.Intent.Attempt)
 	}
@@ -132,14 +132,14 @@ func (w *work) readAndClaim(ctx context.Context) (busy bool, _ error) {
 }
 
 func (w *work) needsClaim() bool {
-	e, s := w.entry, w.submission
+	e := w.entry
 	switch {
 	case e.Ref() == journal.Ref{}, w.isElsewhere():
 		return false
 	case e.Phase == phase.Ended:
-		return s != nil && s.RetryFailed && !e.OK()
-	case e.Phase == phase.Unreadable && s != nil:
-		return s.RetryUnknown
+		return w.retriesFailed()
+	case e.Phase == phase.Unreadable:
+		return w.retriesUnknown()
 	}
 	return !e.HasHandle()
 }

@@ -94,7 +94,7 @@ func (w *work) isBehind(stored *journal.Entry) bool {
 	case e.HasHandle(), e.Result != nil:
 		return false
 	}
-	return stored.HasHandle() || stored.Sender != e.Sender && e.Sender != ""
+	return stored.HasHandle() || stored.Sender != e.Sender
 }
 
 // giveUpName is for work whose key or id has passed to other work. It reports

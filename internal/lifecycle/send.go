@@ -150,7 +150,7 @@ func (w *work) storeIntent() error {
 	switch {
 	case errors.Is(err, store.ErrConflict):
 		return errOvertaken
-	case err != nil && (e.IsStored() || e.Intent != nil || e.Detached):
+	case err != nil && w.othersCouldSend():
 		return w.refuse(err)
 	}
 	w.nameLog()
@@ -158,6 +158,13 @@ func (w *work) storeIntent() error {
 		w.server.LogOutput(e)
 	}
 	return nil
+}
+
+// othersCouldSend is false only of a call that no other command can know of. A record
+// of a parked call may have an entry in a journal that we could not read.
+func (w *work) othersCouldSend() bool {
+	e := w.entry
+	return e.IsStored() || e.Key != "" || e.Detached || w.submission == nil && w.Journal.IsShared()
 }
 
 // archiveReplaced keeps the earlier attempt under its id, since it is about to lose its key.

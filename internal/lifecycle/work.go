@@ -45,8 +45,9 @@ type work struct {
 	loop   *poll.Loop
 	limit  *rowLimit // nil unless the submission has a timeout
 
-	submission *Submission // nil unless the command would submit it
-	given      *Record     // the record that named it, if one did
+	submission *Submission   // nil unless the command would submit it
+	found      *foundAttempt // nil until its key has been read
+	given      *Record       // the record that named it, if one did
 	entry      *journal.Entry
 	task       *client.Task // nil while there is nothing to ask the server
 
@@ -91,6 +92,7 @@ func (w *work) step(ctx context.Context) (poll.Next, error) {
 	switch {
 	case errors.Is(err, errOvertaken):
 		w.closeTask()
+		w.unclaim() // It may have passed to that process while we were paused.
 		w.nextStep = (*work).open
 		return poll.Next{Now: true}, nil
 	case err == nil && !next.Done:

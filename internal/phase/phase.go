@@ -15,7 +15,8 @@ type Phase string
 const (
 	// Prepared: the call has not left, or provably did not run. New work is not
 	// stored yet; a call whose questions have their answers is. After a crash,
-	// the next command sends it.
+	// the next command sends it, or ends it if that is a cancel. A detached call
+	// that was turned away is sent only by a command that submits it again.
 	Prepared Phase = "prepared"
 
 	// Sending: the intent is stored, and the call may be on its way. The next
@@ -29,7 +30,9 @@ const (
 	Asking Phase = "asking"
 
 	// Running: there is a handle, and the server last said that the work goes
-	// on. After a crash, the next command looks at it, and sends no call.
+	// on. After a crash, the next command looks at it, and sends no call. For a
+	// legacy call that the server holds open, the handle is only its request's id:
+	// if that reply can no longer be had, the work is OutcomeUnknown.
 	Running Phase = "running"
 
 	// Unreadable: there is a handle, but no status that we could understand. This
