@@ -20,8 +20,8 @@ import (
 //
 //   - Its code is -32602, which both task specs give to an unknown id.
 //   - Its code is -32002, or it is the server's own error with 404 or 410.
-//   - Nothing shows that the id ever existed, and the server's error repeats it
-//     (DeniesUnseenID).
+//   - The server's error repeats the id, and either nothing shows that the id
+//     ever existed or the session that held it is gone (DeniesUnseenID).
 //
 // One reply may come from a replica that lags, so package lifecycle asks for
 // some seconds before it believes it. It need not if the error is certain:
@@ -63,8 +63,8 @@ func OfJob(err error) *fault.Error {
 }
 
 // DeniesUnseenID reports whether e is the server's own error about an id that
-// it has never shown us. Some servers give an unknown id the code of an
-// internal error. For work that is known to have existed, that is an outage.
+// this session has never shown us. Some servers give an unknown id the code of
+// an internal error. For work that the session has shown, that is an outage.
 func DeniesUnseenID(e *fault.Error, id string) bool {
 	return e.Kind == fault.Unreachable && e.IsAnswer() && e.Code != jsonrpc.CodeMethodNotFound &&
 		strings.Contains(e.Message+string(e.Data), id)

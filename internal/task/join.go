@@ -94,7 +94,8 @@ func (t *Task) join(ctx context.Context, s *session.Session, moved bool) error {
 
 // explain adds to a failed request what is known of the work's session.
 func (t *Task) explain(e *fault.Error) error {
-	if t.unseen && evidence.DeniesUnseenID(e, t.id) {
+	neverShown := t.unseen || (t.kind == KindTask && t.lostSession != nil) // in this session
+	if neverShown && evidence.DeniesUnseenID(e, t.id) {
 		e.Kind, e.Transient = fault.NotFound, false
 	}
 	processDied := t.lostSession != nil && t.kind == KindTask && !t.client.Pool.IsHTTP()

@@ -76,13 +76,28 @@ func TestEvidenceInternalErrorIsNoMissingTask(t *testing.T) {
 		"no such host": "task store: lookup redis: no such host",
 		"expired":      "task store: the certificate has expired",
 		"its id":       "task ID: table does not exist",
-	}, func(t *testing.T, s *server, m machine, message string) {
+	}, func(_ *testing.T, s *server, m machine, message string) {
 		id := m.submit("work")
 		s.On("tasks/get", mcptest.Refuse(mcptest.CodeInternal, strings.Replace(message, "ID", id, 1)))
 		m.run("wait", id, "--retry-for", "1s").ends(exitUnreachable)
 		s.On("tasks/get", mcptest.First(2, mcptest.Refuse(mcptest.CodeInternal, message)))
 		m.run("wait", id).ends(0)
 	})
+}
+
+func TestEvidenceInternalErrorAboutATaskWhoseSessionIsGone(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, legacy)
+	id := m.submit("hold")
+	s.EndSessions()
+	s.On("tasks/get", func(r *request) {
+		_, err := r.Act()
+		if err.Code == mcptest.CodeInvalidParams {
+			err = &mcptest.Error{Code: mcptest.CodeInternal, Message: "Task " + id + " not found"}
+		}
+		r.Respond(nil, err)
+	})
+	m.run("wait", id).ends(exitNotFound)
 }
 
 // A countingServer gives its tasks the ids task-1, task-2 and so on, and starts
@@ -165,7 +180,7 @@ func TestEvidenceCreatedAtThatVariesIsStillOurWork(t *testing.T) {
 		"stamped anew, in seconds": func(time.Time) string { return time.Now().Add(time.Minute).Format(time.RFC3339) },
 		"stored in seconds":        func(stored time.Time) string { return stored.Format(time.RFC3339) },
 		"stored in another zone":   func(stored time.Time) string { return stored.In(time.FixedZone("", 7200)).Format(time.RFC3339Nano) },
-	}, func(t *testing.T, s *server, m machine, stamp func(time.Time) string) {
+	}, func(_ *testing.T, s *server, m machine, stamp func(time.Time) string) {
 		s.On("tasks/get", mcptest.Edit(func(task object) {
 			stored, _ := time.Parse(time.RFC3339Nano, task["createdAt"].(string))
 			task["createdAt"] = stamp(stored)

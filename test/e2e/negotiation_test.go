@@ -93,7 +93,7 @@ func TestNegotiationModernServerThatForbidsUs(t *testing.T) {
 }
 
 func TestNegotiationSlowStart(t *testing.T) {
-	in(t, eras, func(t *testing.T, s *server, m machine) {
+	in(t, eras, func(_ *testing.T, s *server, m machine) {
 		// Longer than the probe and the request timeout together.
 		slow := m.write("slow", "#!/bin/sh\nsleep 9\nexec \"$@\"\n")
 		m.run("call", "echo", "--request-timeout", "2s", "-s", strings.Replace(s.Stdio(), "stdio:", "stdio:"+slow+" ", 1)).ends(0)
@@ -160,7 +160,7 @@ func TestNegotiationRawCallMirrorsHeaders(t *testing.T) {
 }
 
 func TestNegotiationInfoShowsInstructions(t *testing.T) {
-	in(t, eras, func(t *testing.T, s *server, m machine) {
+	in(t, eras, func(_ *testing.T, s *server, m machine) {
 		instruct := mcptest.Edit(func(result object) { result["instructions"] = "Call echo first." })
 		s.On("server/discover", instruct)
 		s.On("initialize", instruct)
@@ -174,7 +174,7 @@ func TestResultThatBreaksItsOutputSchemaIsAWarning(t *testing.T) {
 		"it fits":      {`{"content":[],"structuredContent":{"count":1}}`, ""},
 		"a wrong type": {`{"content":[],"structuredContent":{"count":"one"}}`, "count"},
 		"only text":    {`{"content":[{"type":"text","text":"1"}]}`, "no structuredContent"},
-	}, func(t *testing.T, s *server, m machine, tt result) {
+	}, func(_ *testing.T, s *server, m machine, tt result) {
 		s.Add(tool{Name: "plain", Plain: true, Result: mcptest.Parse(tt.json)}, tool{Name: "task", Looks: 1, Result: mcptest.Parse(tt.json)})
 		s.On("tools/list", mcptest.Edit(func(list object) {
 			for _, tool := range list["tools"].([]any) {

@@ -105,7 +105,7 @@ func (d *Driver) collect(waiting bool) int { return d.saved.Collect(d.session, d
 
 // awaitQuestion opens the streams on which the server may ask, and gives it a moment to.
 func (d *Driver) awaitQuestion(ctx context.Context, state driver.State, knownBefore int) driver.State {
-	first := d.saved.Questions.Answered.IsZero()
+	first := d.saved.Answered.IsZero()
 	if d.collect(true) == 0 {
 		if !d.session.Listen(ctx, d.saved.Cursor, true) || !d.openResult() {
 			state.Status = driver.Working // too many streams are open, so a later look tries again
