@@ -149,15 +149,16 @@ func TestAnUnclearTableIsRefusedByLineAndColumn(t *testing.T) {
 func TestACSVReportReadsBackAsItsInput(t *testing.T) {
 	pieces := []string{"=", "+", "-", "@", "'", " ", "\t", "\n", `"`, ",", ";", "1", "a", "é"}
 	random := rand.New(rand.NewPCG(1, 2))
-	input := "name;unit_price;id\nfirst;2,5;\n"
+	var input strings.Builder
+	input.WriteString("name;unit_price;id\nfirst;2,5;\n")
 	for i := range 500 {
 		var cell strings.Builder
 		for range random.IntN(5) {
 			cell.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		input += fmt.Sprintf("\"%s\";-1.%03d;x\n", strings.ReplaceAll(cell.String(), `"`, `""`), i)
+		fmt.Fprintf(&input, "\"%s\";-1.%03d;x\n", strings.ReplaceAll(cell.String(), `"`, `""`), i)
 	}
-	first, _, err := readWith(orderSchema, "", input)
+	first, _, err := readWith(orderSchema, "", input.String())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,7 +17,7 @@ const ownPrefix = "mcptask_"
 
 func (r *Report) writeCSV(w *bufio.Writer) error {
 	if r.BOM {
-		w.WriteString("\uFEFF")
+		_, _ = w.WriteString("\uFEFF")
 	}
 	header := slices.Clone(r.Columns)
 	for _, name := range outcomeColumns {
@@ -45,7 +45,7 @@ func (r *Report) writeCSV(w *bufio.Writer) error {
 func writeRecord(w *bufio.Writer, cells []string) {
 	for i, cell := range cells {
 		if i > 0 {
-			w.WriteByte(',')
+			_ = w.WriteByte(',')
 		}
 		cell = strings.ReplaceAll(cell, "\x00", "\uFFFD") // Many readers refuse a file with a NUL.
 		if isFormula(cell) {
@@ -54,9 +54,9 @@ func writeRecord(w *bufio.Writer, cells []string) {
 		if strings.ContainsAny(cell, ",;\t\"\r\n") || cell != strings.TrimSpace(cell) {
 			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
-		w.WriteString(cell)
+		_, _ = w.WriteString(cell)
 	}
-	w.WriteByte('\n')
+	_ = w.WriteByte('\n')
 }
 
 // isFormula reports whether a spreadsheet might run a cell. Apostrophes at its

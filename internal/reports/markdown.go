@@ -46,7 +46,7 @@ func (r *Report) writeMarkdown(w *bufio.Writer) error {
 				fmt.Fprintf(w, "\nAnd %d more, which a CSV or JUnit report has room for.\n", left)
 				break
 			}
-			w.WriteString(row)
+			_, _ = w.WriteString(row)
 			left--
 		}
 	}

@@ -87,7 +87,7 @@ func TestBatchStoppedWhileItWaitsItsTurnBurnsNoKey(t *testing.T) {
 }
 
 func TestBatchRowTimeoutLeavesOneRowAndGoesOn(t *testing.T) {
-	in(t, styles, func(t *testing.T, s *server, m machine) {
+	in(t, styles, func(_ *testing.T, s *server, m machine) {
 		o := m.fed(`{"tool":"hold"}` + "\n" + `{"tool":"echo"}`).run(words("batch - --key k --concurrency 1 --row-timeout 3s")...)
 		o.exits(exitTimeout).says("--row-timeout", "1 ok, 1 unfinished").find(`{"line":2, "ok":true}`)
 		id := o.find(`{"line":1, "status":"working", "error":{"kind":"timeout"}}`).id()
