@@ -42,7 +42,9 @@ func Verify(got Reading, r *reply.Reply, job reply.Job, h History) Reading {
 
 // namesAStage reports whether a status such as BUILD_COMPLETE is about something else than what the tool reads.
 func namesAStage(word string, job reply.Job) bool {
-	return slices.ContainsFunc(words.Split(word), func(w string) bool { return words.Jobs.Has(w) && !(subjects+" operation execution ").Has(w) && !job.IsCalled(w) })
+	return slices.ContainsFunc(words.Split(word), func(w string) bool {
+		return words.Jobs.Has(w) && !(subjects + " operation execution ").Has(w) && !job.IsCalled(w)
+	})
 }
 
 // verifyText checks a status against the first lines of a text.
