@@ -19,7 +19,8 @@ func startTime(pid int) (string, error) {
 		return "", err
 	}
 	// After the command's name, which may hold anything, proc(5) numbers the fields from 3.
-	const state, ticksAtStart = 3 - 3, 22 - 3
+	const first = 3
+	const state, ticksAtStart = 0, 22 - first
 	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
 	switch {
 	case len(fields) <= ticksAtStart:

@@ -70,7 +70,7 @@ func (r *relay) state() (ending string, opened bool) {
 // serve relays for one peer until it leaves. Frames for the keeper go to own.
 func (r *relay) serve(conn io.ReadWriter, want byte, own func(wire.Frame)) {
 	peer := &outbox{w: conn}
-	if want != wantsToAttend && !(r.streamOnly && want == startedIt) {
+	if want != wantsToAttend && (!r.streamOnly || want != startedIt) {
 		r.attach(peer, want)
 		defer r.detach(peer)
 	}

@@ -62,7 +62,7 @@ func startProcess(l launch) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(cmp.Or(l.Config.Program, self), Command)
+	cmd := exec.Command(cmp.Or(l.Program, self), Command)
 	cmd.Env, cmd.SysProcAttr = child.Environ(), detached()
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()

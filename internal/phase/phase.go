@@ -13,42 +13,42 @@ import (
 type Phase string
 
 const (
-	// Prepared: the call has not left, or provably did not run. New work is not
+	// Prepared means that the call has not left, or provably did not run. New work is not
 	// stored yet; a call whose questions have their answers is. After a crash,
 	// the next command sends it, or ends it if that is a cancel. A detached call
 	// that was turned away is sent only by a command that submits it again.
 	Prepared Phase = "prepared"
 
-	// Sending: the intent is stored, and the call may be on its way. The next
+	// Sending means that the intent is stored, and the call may be on its way. The next
 	// command waits for as long as the sender holds its claim. After a crash the
 	// claim is free, and the work is OutcomeUnknown. Only if the machine can
 	// prove that the call never left is it Prepared again.
 	Sending Phase = "sending"
 
-	// Asking: a question is open, and is stored with the work. After a crash,
+	// Asking means that a question is open, and is stored with the work. After a crash,
 	// the next command answers it, or parks the work with exit 3.
 	Asking Phase = "asking"
 
-	// Running: there is a handle, and the server last said that the work goes
+	// Running means that there is a handle, and the server last said that the work goes
 	// on. After a crash, the next command looks at it, and sends no call. For a
 	// legacy call that the server holds open, the handle is only its request's id:
 	// if that reply can no longer be had, the work is OutcomeUnknown.
 	Running Phase = "running"
 
-	// Unreadable: there is a handle, but no status that we could understand. This
+	// Unreadable means that there is a handle, but no status that we could understand. This
 	// is no ending: the next command looks again, perhaps with a better profile.
 	Unreadable Phase = "unreadable"
 
-	// Missing: there is a handle, but the server does not know it. This is no
+	// Missing means that there is a handle, but the server does not know it. This is no
 	// ending either: the next command looks again, perhaps with another login.
 	Missing Phase = "missing"
 
-	// OutcomeUnknown: the call may have run, and there is no handle. The next
+	// OutcomeUnknown means that the call may have run, and there is no handle. The next
 	// command exits 8 and sends nothing, unless the call has an idempotency key,
 	// or the user attaches an id or gives --retry-unknown.
 	OutcomeUnknown Phase = "outcome_unknown"
 
-	// Ended: the server gave a final status for this very work, and its result is
+	// Ended means that the server gave a final status for this very work, and its result is
 	// stored with it. The next command prints that, and needs no server.
 	Ended Phase = "ended"
 )

@@ -65,7 +65,7 @@ func firstEscape(text string) (value string, size int) {
 		}
 	case strings.HasPrefix(text, `\u`):
 		return unicodeEscape(text)
-	case len(text) > 1 && strings.Contains(`/"'`, text[1:2]):
+	case len(text) > 1 && strings.IndexByte(`/"'`, text[1]) >= 0:
 		return text[1:2], 2
 	default:
 		r, _, rest, err := strconv.UnquoteChar(text, 0)

@@ -33,7 +33,7 @@ func stateHome() string {
 
 // KeyWarning says why a key may not outlast this run, if it may not.
 func (p *Pool) KeyWarning() string {
-	chosen := cmp.Or(p.Options.StateDir, os.Getenv("MCPTASK_STATE_DIR"))
+	chosen := cmp.Or(p.StateDir, os.Getenv("MCPTASK_STATE_DIR"))
 	switch {
 	case p.Journal.IsShared():
 		return ""

@@ -107,7 +107,7 @@ func TestDetachedCallSurvivesItsCommand(t *testing.T) {
 }
 
 func TestDetachedCallAsksAndIsAnswered(t *testing.T) {
-	onEachTransport(t, func(t *testing.T, s slowServer, m machine) {
+	onEachTransport(t, func(_ *testing.T, s slowServer, m machine) {
 		id := m.run("call", "--detach", "--wait", "confirm").ends(exitInput).id()
 		m = m.on("")
 		m.run("get", id).exits(0).record().has(`{"status":"input_required"}`).mentions("Go ahead?", "inputRequests")

@@ -54,7 +54,7 @@ func TestIDInARecordIsNotTakenForOtherWorkInTheJournal(t *testing.T) {
 }
 
 func TestIDDeniedForAMomentIsStillFollowed(t *testing.T) {
-	across(t, styles, map[string]string{"wait": "wait", "get": "get"}, func(t *testing.T, s *server, m machine, command string) {
+	across(t, styles, map[string]string{"wait": "wait", "get": "get"}, func(_ *testing.T, s *server, m machine, command string) {
 		id := m.submit("work")
 		denial := mcptest.First(1, func(r *request) {
 			if r.Tool() != "" {

@@ -43,7 +43,7 @@ func TestLogsFollowADetachedCall(t *testing.T) {
 }
 
 func TestLogsOfATask(t *testing.T) {
-	in(t, eras, func(t *testing.T, s *server, m machine) {
+	in(t, eras, func(_ *testing.T, s *server, m machine) {
 		s.On("tasks/get", mcptest.First(2, mcptest.Status(503, "")))
 		m.run("call", "ask", "--key", "k", "--answer", "approved=true").ends(0)
 		o := m.run("logs", "--key", "k").exits(0)
@@ -56,7 +56,7 @@ func TestLogsOfATask(t *testing.T) {
 }
 
 func TestLogsFollowATaskThatNobodyWaitsFor(t *testing.T) {
-	in(t, styles, func(t *testing.T, _ *server, m machine) {
+	in(t, styles, func(_ *testing.T, _ *server, m machine) {
 		m.run("logs", m.submit("work"), "--follow").exits(0).find(`{"type":"status", "status":"completed"}`)
 	})
 }
@@ -93,7 +93,7 @@ func TestLogsKeepTheEndAndNoSecret(t *testing.T) {
 }
 
 func TestLogsOfAKeyedCallHaveTheServersOutput(t *testing.T) {
-	onStdio(t, func(t *testing.T, s *server, m machine) {
+	onStdio(t, func(_ *testing.T, s *server, m machine) {
 		s.On("echo", func(r *request) {
 			r.Process.Stderr("using the cache")
 			r.Serve()

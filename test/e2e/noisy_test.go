@@ -10,7 +10,7 @@ import (
 )
 
 func TestNoisyTextBeforeAReplyOnItsLine(t *testing.T) {
-	in(t, eras, func(t *testing.T, s *server, m machine) {
+	in(t, eras, func(_ *testing.T, s *server, m machine) {
 		s.On("echo", func(r *request) { r.Process.Stdout("Loading model... " + mcptest.Encode(r.Response(r.Act()))) })
 		m.run("call", "echo", "-s", s.Stdio(), "--trace", "-").says("Loading model...").ends(0)
 	})

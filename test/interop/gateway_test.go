@@ -33,7 +33,7 @@ func TestNginxKeyedBatchLosesNoRowToGOAWAY(t *testing.T) {
 		t.Errorf("%d rows have their result, want %d", len(completed), rows)
 	}
 
-	calls := g.passed(`"tools/call"`)
+	calls := g.passedCalls()
 	texts, connections := map[string]bool{}, map[string]bool{}
 	rowText := regexp.MustCompile(`row-\d+`)
 	for _, call := range calls {
@@ -64,7 +64,7 @@ func TestNginxCookieLeadsBackToTheReplica(t *testing.T) {
 			replicas := map[string]bool{}
 			for len(replicas) < 2 && len(records) < 10 {
 				records = append(records, first.run(exitOK, g.line("/mcp", "call --as-task "+c.call)...).text)
-				for _, call := range g.passed(`"tools/call"`) {
+				for _, call := range g.passedCalls() {
 					replicas[call[2]] = true
 				}
 			}
@@ -94,7 +94,7 @@ func TestNginxCutsAQuietCallsStream(t *testing.T) {
 	m.run(exitOK, "tools", "-s", server.url) // A server's first answers are its slowest.
 	m.run(exitOK, g.line("/mcp", "call "+quiet.line)...).has(succeeded(quiet))
 	wasCut := regexp.MustCompile(`upstream timed out.*"POST `).MatchString(g.read("error.log"))
-	if calls := g.passed(`"tools/call"`); len(calls) != 1 || !wasCut {
+	if calls := g.passedCalls(); len(calls) != 1 || !wasCut {
 		t.Errorf("nginx passed on %d calls, want one; it cut a call's stream: %t", len(calls), wasCut)
 	}
 }
@@ -105,7 +105,7 @@ func TestNginxRefusesALargeCall(t *testing.T) {
 	m, call := newMachine(t), "call echo --key k text@=-"
 	m.pipe(strings.Repeat("x", 2<<20), exitFailed, g.line("/mcp", call)...)
 	m.pipe("small", exitOK, g.line("/mcp", call)...).has(fields{"data": "small"})
-	if calls := g.passed(`"tools/call"`); len(calls) != 1 {
+	if calls := g.passedCalls(); len(calls) != 1 {
 		t.Errorf("nginx passed on %d calls, want only the small one", len(calls))
 	}
 }

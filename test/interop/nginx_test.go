@@ -119,11 +119,11 @@ func (g gateway) line(path, command string) []string {
 	return words(command, "-s", g.origin+path, "--cacert", filepath.Join(g.home, "cert.pem"))
 }
 
-// passed returns the log's line for each request with this text that nginx passed on.
+// passedCalls returns the log's line for each tool call that nginx passed on.
 // A line has the connection, the protocol, the replica, the method and the body.
-func (g gateway) passed(text string) (requests [][]string) {
+func (g gateway) passedCalls() (requests [][]string) {
 	for line := range strings.Lines(g.read("access.log")) {
-		if strings.Contains(line, text) {
+		if strings.Contains(line, `"tools/call"`) {
 			requests = append(requests, strings.SplitN(line, " ", 5))
 		}
 	}

@@ -42,7 +42,7 @@ func TestSSECallOnACutStreamIsNotRepeated(t *testing.T) {
 	for range 2 {
 		m.run(exitUnknown, g.line("/sse", "call trigger-long-running-operation duration=60 steps=1 --key k")...)
 	}
-	if calls := g.passed(`"tools/call"`); len(calls) != 1 {
+	if calls := g.passedCalls(); len(calls) != 1 {
 		t.Errorf("nginx passed on %d calls, want 1", len(calls))
 	}
 }

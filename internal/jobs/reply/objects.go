@@ -115,7 +115,7 @@ func (o Object) open(key string, job Job) (Object, bool) {
 	switch {
 	case inner.Members == nil, EchoKeys.HasAny(ws), words.Fold(key) == "request" && len(o.Members) > 1 && !inner.HasID:
 		return Object{}, false
-	case (inner.HasID || key == job.ID) && !(o.HasID && PayloadKeys.Has(inner.Key) && o.hasOwnStatus()):
+	case (inner.HasID || key == job.ID) && (!o.HasID || !PayloadKeys.Has(inner.Key) || !o.hasOwnStatus()):
 		inner.HasID, inner.Payload = true, false
 	case inner.Key == "result" && words.States.Has(o.Key): // It is part of the status, and no output.
 	case PayloadKeys.Has(inner.Key):

@@ -103,7 +103,7 @@ func (t *trial) storeLarge(ctx context.Context) (err error) {
 		return err
 	}
 	stored, _, err := t.store.Get(ctx, t.name)
-	if err == nil && !(bytes.Equal(stored.Head, item.Head) && bytes.Equal(stored.Body, item.Body)) {
+	if err == nil && (!bytes.Equal(stored.Head, item.Head) || !bytes.Equal(stored.Body, item.Body)) {
 		return errors.New("it did not return what was just written")
 	}
 	return err

@@ -66,7 +66,7 @@ func testRoundTrip(t *testing.T, open func() store.Store) {
 	version := store.Absent
 	for _, item := range items {
 		version = put(t, writer, name, item, version)
-		wantItem(t, reader, name, item, version)
+		wantItem(t, reader, item, version)
 		wantNames(t, reader, "", name)
 	}
 }
@@ -74,21 +74,21 @@ func testRoundTrip(t *testing.T, open func() store.Store) {
 func testPutConditions(t *testing.T, open func() store.Store) {
 	a, b := open(), open()
 	first := put(t, a, name, item("first"), store.Absent)
-	wantPutConflict(t, b, name, store.Absent)
-	wantItem(t, b, name, item("first"), first)
+	wantPutConflict(t, b, store.Absent)
+	wantItem(t, b, item("first"), first)
 
 	second := put(t, b, name, item("second"), first)
-	wantPutConflict(t, a, name, first)
-	wantPutConflict(t, a, name, store.Absent)
-	wantItem(t, a, name, item("second"), second)
+	wantPutConflict(t, a, first)
+	wantPutConflict(t, a, store.Absent)
+	wantItem(t, a, item("second"), second)
 }
 
 func testDeleteConditions(t *testing.T, open func() store.Store) {
 	a, b := open(), open()
 	first := put(t, a, name, item("first"), store.Absent)
 	second := put(t, a, name, store.Item{Head: []byte("second"), Body: noise(3, 1<<20)}, first)
-	wantDeleteConflict(t, b, name, first)
-	wantDeleteConflict(t, b, name, store.Absent)
+	wantDeleteConflict(t, b, first)
+	wantDeleteConflict(t, b, store.Absent)
 	wantNames(t, a, "", name)
 
 	if err := b.Delete(t.Context(), name, second); err != nil {
@@ -96,14 +96,14 @@ func testDeleteConditions(t *testing.T, open func() store.Store) {
 	}
 	wantAbsent(t, a, name)
 	wantNames(t, a, "")
-	wantDeleteConflict(t, a, name, second)
-	wantPutConflict(t, a, name, second)
+	wantDeleteConflict(t, a, second)
+	wantPutConflict(t, a, second)
 	wantAbsent(t, b, name)
 
 	third := put(t, a, name, item("third"), store.Absent)
-	wantPutConflict(t, b, name, store.Absent)
-	wantDeleteConflict(t, b, name, second)
-	wantItem(t, b, name, item("third"), third)
+	wantPutConflict(t, b, store.Absent)
+	wantDeleteConflict(t, b, second)
+	wantItem(t, b, item("third"), third)
 	wantNames(t, b, "", name)
 }
 
@@ -216,7 +216,7 @@ func testOneProcess(t *testing.T, open func() store.Store) {
 			return err
 		})
 		version = versions[winner]
-		wantItem(t, s, name, item(round, winner), version)
+		wantItem(t, s, item(round, winner), version)
 	}
 	race(t, 20, func(int) error { return s.Delete(t.Context(), name, version) })
 }

@@ -26,21 +26,21 @@ func put(t *testing.T, s store.Store, name string, item store.Item, old store.Ve
 	return version
 }
 
-func wantPutConflict(t *testing.T, s store.Store, name string, old store.Version) {
+func wantPutConflict(t *testing.T, s store.Store, old store.Version) {
 	t.Helper()
 	if _, err := s.Put(t.Context(), name, item("refused"), old); !errors.Is(err, store.ErrConflict) {
 		t.Fatalf("Put(%s, %q): %v; want a conflict", name, old, err)
 	}
 }
 
-func wantDeleteConflict(t *testing.T, s store.Store, name string, old store.Version) {
+func wantDeleteConflict(t *testing.T, s store.Store, old store.Version) {
 	t.Helper()
 	if err := s.Delete(t.Context(), name, old); !errors.Is(err, store.ErrConflict) {
 		t.Fatalf("Delete(%s, %q): %v; want a conflict", name, old, err)
 	}
 }
 
-func wantItem(t *testing.T, s store.Store, name string, want store.Item, wantVersion store.Version) {
+func wantItem(t *testing.T, s store.Store, want store.Item, wantVersion store.Version) {
 	t.Helper()
 	head, version, err := s.Head(t.Context(), name)
 	if err != nil || !bytes.Equal(head, want.Head) || version != wantVersion {
