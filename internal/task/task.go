@@ -12,6 +12,7 @@ import (
 	"mcptask/internal/driver"
 	"mcptask/internal/driver/call"
 	"mcptask/internal/driver/job"
+	"mcptask/internal/evidence"
 	"mcptask/internal/fault"
 	"mcptask/internal/session"
 	"mcptask/internal/wire"
@@ -39,10 +40,11 @@ type Task struct {
 	jar         wire.Jar
 	jarSaved    time.Time // when the header last took the cookies
 
-	last       driver.State
-	unseen     bool // it was attached by an id alone, and the server has yet to show it
-	badReplies int  // in a row
-	cancelling bool // the server has accepted a cancel
+	last        driver.State
+	unseen      bool      // it was attached by an id alone, and the server has yet to show it
+	badReplies  int       // in a row
+	cancelling  bool      // the server has accepted a cancel
+	deniedSince time.Time // the first reply since then that did not find the work
 }
 
 // Handle returns the work's handle as it is now.
@@ -140,18 +142,33 @@ func (t *Task) read(ctx context.Context, look func() (driver.State, error)) (dri
 		return err
 	})
 	if err == nil {
-		t.badReplies = 0
+		t.badReplies, t.deniedSince = 0, time.Time{}
 		return t.record(ctx, state), nil
 	}
 	e := fault.From(err)
 	if e.Kind == fault.NotFound && t.cancelling {
-		return t.record(ctx, driver.State{Status: driver.Cancelled, StatusMessage: "the server dropped the work when it was cancelled"}), nil
+		return t.deniedAfterCancel(ctx, e)
 	}
 	if e.BadReply {
 		t.badReplies++
 		e.Transient = t.badReplies <= maxBadReplies
 	}
 	return driver.State{}, e
+}
+
+// droppedAfter is how long a server must deny cancelled work before that counts as its ending.
+const droppedAfter = 2 * time.Second
+
+// deniedAfterCancel tells a server that drops what it cancels from a replica that lags.
+func (t *Task) deniedAfterCancel(ctx context.Context, denial *fault.Error) (driver.State, error) {
+	if t.deniedSince.IsZero() {
+		t.deniedSince = time.Now()
+	}
+	if time.Since(t.deniedSince) < droppedAfter && !evidence.CertainlyGone(denial) {
+		denial.Kind, denial.Transient = fault.Unreachable, true
+		return driver.State{}, denial
+	}
+	return t.record(ctx, driver.State{Status: driver.Cancelled, StatusMessage: "the server dropped the work when it was cancelled"}), nil
 }
 
 // record follows a new state, and keeps it as the last.

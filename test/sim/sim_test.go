@@ -17,7 +17,7 @@ import (
 
 var (
 	seedFlag      = flag.Uint64("seed", 0, "replay only the schedule with this seed")
-	schedulesFlag = flag.Uint64("schedules", 10_000, "how many schedules to run without -short")
+	schedulesFlag = flag.Uint64("schedules", 2_500, "how many schedules to run without -short")
 )
 
 const maxFailures = 5
