@@ -36,7 +36,7 @@ type httpServer struct {
 	stop func()
 }
 
-var listening = regexp.MustCompile(`(?:listening on |http://)127\.0\.0\.1:(\d+)(?:/mcp)?\n`)
+var listening = regexp.MustCompile(`(?:listening on |http://)127\.0\.0\.1:([1-9]\d*)(?:/mcp)?\n`)
 
 // serveHTTP starts a server on the port, or on any free one for "0".
 func serveHTTP(t *testing.T, argv []string, port string) httpServer {

@@ -44,7 +44,7 @@ func TestBlocks(t *testing.T) {
 				case "bash":
 					newMachine(t).run("bash", "-n", "-c", block)
 					checkUsage(t, block)
-				case "json", "jsonc", "text":
+				case "json", "jsonc", "go", "sql", "text":
 				default:
 					t.Errorf("the language %q does not say whether to run the block", language)
 				}
