@@ -14,8 +14,8 @@ func (c *command) forget() *cli.Command {
 		Name:      "forget",
 		Usage:     "drop tasks from the journal",
 		UsageText: "mcptask forget TASK...",
-		Description: `Drop work from the journal, with its result. The server is not told, and the
-work's key can be submitted again.
+		Description: `Drop work from the journal, with its result. The server is not told, except
+that a detached call is cancelled. The work's key can be submitted again.
 ` + taskHelp + `
 
 Examples:

@@ -47,12 +47,10 @@ func (w *work) leave(err error) error {
 	stop := w.stopCause()
 	if err != nil && stop != nil {
 		w.recall()
-		if w.hasEnded() && w.task == nil && w.goal.First != Attach && (w.submission == nil || !w.needsClaim()) {
-			return w.loadResult() // Its turn had not come, but its result is stored.
+		if w.awaitsOnlyItsTurn() {
+			return w.loadResult()
 		}
-		if _, signalled := errors.AsType[Signal](stop); signalled || AsError(err).Kind != client.OutcomeUnknown {
-			err = stop
-		}
+		err = stopOrUnknown(stop, err)
 	}
 	cancelling := err != nil && errors.Is(err, stop) && w.CancelOnExit && w.canBeCancelled()
 	if cancelling {
@@ -64,10 +62,29 @@ func (w *work) leave(err error) error {
 			return nil // Another process saw it end while we could not.
 		}
 	}
-	if w.submission != nil && w.exists() && w.entry.ID == "" && (w.task != nil && w.isActive() || w.goal.Named && w.hasEnded()) {
+	if w.leavesWithoutID() {
 		w.giveID()
 	}
 	return err
+}
+
+// awaitsOnlyItsTurn is true of work whose result is stored, and has yet to be read.
+func (w *work) awaitsOnlyItsTurn() bool {
+	return w.hasEnded() && w.task == nil && w.goal.First != Attach && !w.retriesFailed()
+}
+
+// stopOrUnknown returns the stop, unless a timeout has left a call without an answer, which is graver.
+func stopOrUnknown(stop, err error) error {
+	if _, signalled := errors.AsType[Signal](stop); signalled || AsError(err).Kind != client.OutcomeUnknown {
+		return stop
+	}
+	return err
+}
+
+// leavesWithoutID is true of submitted work that a later command must be able to name, and could not.
+func (w *work) leavesWithoutID() bool {
+	mustBeFound := w.task != nil && w.isActive() || w.goal.Named && w.hasEnded()
+	return mustBeFound && w.submission != nil && w.exists() && w.entry.ID == ""
 }
 
 // putTaskAway stores any question that came while the task was closing, since none is asked twice.

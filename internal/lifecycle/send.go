@@ -50,6 +50,8 @@ func (w *work) send(ctx context.Context) error {
 			return nil
 		case errors.Is(err, errOvertaken), w.entry.Phase != phase.OutcomeUnknown:
 			return err
+		case ctx.Err() != nil:
+			return w.giveUp(errStoppedInFlight(ctx))
 		case AsError(err).Kind != client.OutcomeUnknown || !w.task.Idempotent() || w.call.repeats >= maxRepeats:
 			return w.giveUp(err)
 		}
@@ -57,7 +59,7 @@ func (w *work) send(ctx context.Context) error {
 		case <-time.After(100 * time.Millisecond << w.call.repeats):
 			w.call.repeats++
 		case <-ctx.Done():
-			return w.giveUp(err)
+			return w.giveUp(errStoppedInFlight(ctx))
 		}
 	}
 }
@@ -239,6 +241,10 @@ func (w *work) giveUp(cause error) error {
 		return err
 	}
 	return lost
+}
+
+func errStoppedInFlight(ctx context.Context) *client.Error {
+	return Errorf(client.OutcomeUnknown, "the call was sent and no answer came, so it may have run: %v", context.Cause(ctx))
 }
 
 func errNoAnswer() *client.Error {
