@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -115,7 +116,9 @@ func survivesSignalsAndRestarts(t *testing.T, j sharedJournal, services []*servi
 	}
 	waking.Wait()
 	for _, p := range all {
-		if o := p.wait().exits(0, killed, exitUnreachable, exitUnknown); o.code == exitUnreachable {
+		o := p.wait().exits(0, killed, exitUnreachable, exitUnknown)
+		pausedPastItsTimeout := strings.Contains(o.stderr, "--request-timeout")
+		if o.code == exitUnreachable && !pausedPastItsTimeout {
 			t.Log(o.args, o.says("is unavailable").stderr) // A restart must never pass for a lasting fault.
 		}
 	}
