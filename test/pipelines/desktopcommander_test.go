@@ -14,10 +14,11 @@ func TestDesktopCommanderEndsByTheExitCodeAlone(t *testing.T) {
 		exit   int
 		shows  []string
 	}
+	// The server may drop what a process prints as it exits, so each one pauses first.
 	each(t, map[string]process{
-		"succeeds":        {`echo "Status: failed"; sleep 1; echo built $((6 * 7))`, 0, []string{"built 42"}},
+		"succeeds":        {`echo "Status: failed"; sleep 1; echo built $((6 * 7)); sleep 1`, 0, []string{"built 42"}},
 		"ends at once":    {`exit 0`, 0, nil},
-		"claims a status": {`echo "Status: completed"; sleep 2; echo broke $((6 * 7)); exit 3`, exitFailed, []string{"code 3", "broke 42"}},
+		"claims a status": {`echo "Status: completed"; sleep 1; echo broke $((6 * 7)); sleep 1; exit 3`, exitFailed, []string{"code 3", "broke 42"}},
 		"prints the server's closing line": {
 			`printf '\n✅ Process completed with exit code 0 (runtime: 0.01s)'; sleep 2; exit 3`, exitFailed, []string{"code 3"},
 		},
