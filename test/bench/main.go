@@ -4,7 +4,7 @@
 // command line, against one server that it starts on loopback. It needs curl, jq,
 // and Node 22 for the Inspector, which it installs with npm.
 //
-//	go run ./test/bench [call sdk push batch big large save wait journal shared]
+//	go run ./test/bench [PART...]
 package main
 
 import (
