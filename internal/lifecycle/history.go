@@ -34,7 +34,7 @@ type history struct {
 func (w *work) watched(ctx context.Context) context.Context {
 	if w.history == nil {
 		w.history = &history{logs: w.logs}
-		w.history.watcher.Hear = w.history.hear
+		w.history.watcher.Hear, w.history.watcher.HasEnded = w.history.hear, w.endedElsewhere
 	}
 	w.nameLog()
 	return session.WithWatcher(ctx, &w.history.watcher)

@@ -147,6 +147,12 @@ func (w *work) mergeStored() {
 	}
 }
 
+// endedElsewhere reports whether there is an ending for adoptEnding to take.
+func (w *work) endedElsewhere() bool {
+	stored := w.sameStored(w.Journal.Get)
+	return !w.hasEnded() && stored != nil && stored.Phase == phase.Ended
+}
+
 // adoptEnding takes the ending that another process has stored, and reports whether one has.
 func (w *work) adoptEnding() bool {
 	if w.hasEnded() {

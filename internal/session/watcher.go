@@ -16,6 +16,8 @@ type Watcher struct {
 	Token atomic.Int64
 	// Cancel, once it is closed, cancels the call if that has no answer yet.
 	Cancel <-chan struct{}
+	// HasEnded, if set, reports whether another process has stored the work's ending.
+	HasEnded func() bool
 }
 
 // A Report is progress, a log message, or a task's new status message.

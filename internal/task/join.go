@@ -14,7 +14,7 @@ import (
 // inSession runs use in the work's session, and once more in a new one if that
 // turns out to be gone.
 func (t *Task) inSession(ctx context.Context, use func() error) error {
-	t.inbox.UseWatcher(ctx)
+	watcher := t.inbox.UseWatcher(ctx)
 	try := func(join func(context.Context) error) error {
 		if err := join(ctx); err != nil {
 			return err
@@ -27,6 +27,10 @@ func (t *Task) inSession(ctx context.Context, use func() error) error {
 		err = try(t.joinOwnSession)
 	}
 	if fault.IsSessionGone(err) {
+		// A keeper leaves once it has stored the result, and that is no reason to start a server.
+		if watcher != nil && watcher.HasEnded != nil && watcher.HasEnded() {
+			return evidence.Gone("the work has ended, and its session with it")
+		}
 		t.lostSession = err
 		err = try(t.joinNewSession)
 	}
