@@ -28,7 +28,7 @@ func (t *Task) inSession(ctx context.Context, use func() error) error {
 	}
 	if fault.IsSessionGone(err) {
 		// A keeper leaves once it has stored the result, and that is no reason to start a server.
-		if watcher != nil && watcher.HasEnded != nil && watcher.HasEnded() {
+		if watcher.HasEnded != nil && watcher.HasEnded() {
 			return evidence.Gone("the work has ended, and its session with it")
 		}
 		t.lostSession = err
