@@ -56,5 +56,5 @@ const (
 	hasEnded = 'x'
 )
 
-// exchangeTimeout bounds each exchange with a keeper: its start, a greeting, a goodbye.
+// exchangeTimeout bounds each exchange with a running keeper: a greeting, a goodbye.
 const exchangeTimeout = 10 * time.Second

@@ -9,9 +9,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"time"
 
 	"mcptask/internal/child"
 )
+
+// startTimeout is long, because a start needs far more of a busy machine than an exchange does.
+const startTimeout = time.Minute
 
 // A readiness is all that a new keeper prints: where it listens, or why it cannot.
 type readiness struct {
@@ -28,12 +32,8 @@ func spawn(ctx context.Context, l launch) (*pipe, error) {
 		return nil, err
 	}
 	defer k.release()
-	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { k.stdout.Close() })()
-
-	var ready readiness
-	switch err := json.NewDecoder(k.stdout).Decode(&ready); {
+	ready, err := k.awaitReadiness(ctx, startTimeout)
+	switch {
 	case err != nil:
 		return nil, ownTrouble{fmt.Errorf("the server's keeper did not start: %w", err)}
 	case ready.Temporary:
@@ -79,6 +79,22 @@ func startProcess(l launch) (*process, error) {
 	}
 	go func() { _ = json.NewEncoder(stdin).Encode(l) }() // a keeper that has died prints nothing
 	return &process{cmd: cmd, stdin: stdin, stdout: stdout, exited: make(chan error, 1)}, nil
+}
+
+// awaitReadiness ends a keeper that stays silent, which might otherwise wake later
+// and take a session from the one that the next command has started.
+func (k *process) awaitReadiness(ctx context.Context, timeout time.Duration) (readiness, error) {
+	defer context.AfterFunc(ctx, func() { k.stdout.Close() })()
+	late := time.AfterFunc(timeout, func() { _ = k.cmd.Process.Kill() })
+	var ready readiness
+	err := json.NewDecoder(k.stdout).Decode(&ready)
+	if !late.Stop() {
+		return ready, fmt.Errorf("it said nothing for %v", timeout)
+	}
+	if err != nil {
+		return ready, cmp.Or(ctx.Err(), err)
+	}
+	return ready, nil
 }
 
 // release lets the keeper go its own way.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -67,7 +68,10 @@ func TestSessionsWithOtherNamesAreApart(t *testing.T) {
 }
 
 func TestSessionIsOpenedOnceByFiftyCommands(t *testing.T) {
+	var turn sync.Mutex // Two hundred processes at once would starve the tests beside this one.
 	across(t, eras, map[string]bool{"stdio": true, "http": false}, func(t *testing.T, s *server, m machine, stdio bool) {
+		turn.Lock()
+		defer turn.Unlock()
 		server := s.URL
 		if stdio {
 			server = s.Stdio()
