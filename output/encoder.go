@@ -53,15 +53,15 @@ func (e *encoder) write(text []byte) {
 		_, _ = e.w.Write(jsonx.OneLine(text))
 		return
 	}
-	for text = skipSpace(text); len(text) > 0; {
+	for text = jsonx.SkipSpace(text); len(text) > 0; {
 		n := tokenLength(text)
-		token, rest := text[:n], skipSpace(text[n:])
+		token, rest := text[:n], jsonx.SkipSpace(text[n:])
 		switch token[0] {
 		case '{', '[':
 			e.put(string(token))
 			if len(rest) > 0 && (rest[0] == '}' || rest[0] == ']') {
 				e.put(string(rest[:1]))
-				rest = skipSpace(rest[1:])
+				rest = jsonx.SkipSpace(rest[1:])
 				break
 			}
 			e.depth++
@@ -140,8 +140,6 @@ func (e *encoder) newline() {
 func (e *encoder) escape(r rune) { fmt.Fprintf(e.w, `\u%04x`, r) }
 
 func (e *encoder) put(text string) { _, _ = e.w.WriteString(text) }
-
-func skipSpace(text []byte) []byte { return bytes.TrimLeft(text, " \t\r\n") }
 
 // tokenLength measures the token that text starts with.
 func tokenLength(text []byte) int {

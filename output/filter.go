@@ -60,7 +60,7 @@ func compile(query *gojq.Query) (*Filter, error) {
 // Run applies the filter to one JSON value and returns what it yields, as
 // JSON. It fails when ctx ends, and past a million results.
 func (f *Filter) Run(ctx context.Context, input []byte) ([]json.RawMessage, error) {
-	if err := jsonx.Check(input); err != nil && len(skipSpace(input)) > 0 {
+	if err := jsonx.Check(input); err != nil && len(jsonx.SkipSpace(input)) > 0 {
 		return nil, fmt.Errorf("jq: reading the input: %w", err)
 	}
 	var results []json.RawMessage
@@ -92,7 +92,7 @@ func unlessHalted(err error) error {
 // runText emits decoded values, or a part of the text as a [jsonx.View]. The text
 // is valid, or empty for null.
 func (f *Filter) runText(ctx context.Context, text []byte, emit func(any) error) error {
-	text = skipSpace(text)
+	text = jsonx.SkipSpace(text)
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Errorf("jq: %w", ctx.Err())
@@ -100,18 +100,25 @@ func (f *Filter) runText(ctx context.Context, text []byte, emit func(any) error)
 	case f.identity && text[0] != '"':
 		return emit(jsonx.View(text))
 	case f.first != nil && text[0] == f.first.opening:
-		for part := range f.first.parts(text) {
-			if err := f.runRest(ctx, part, emit); err != nil {
-				return err
-			}
-		}
-		return nil
+		return f.runStep(ctx, text, emit)
 	}
 	input, err := f.fields.decode(text)
 	if err != nil {
 		return fmt.Errorf("jq: reading the input: %w", err)
 	}
 	return f.run(ctx, input, emit)
+}
+
+func (f *Filter) runStep(ctx context.Context, text []byte, emit func(any) error) error {
+	if f.first.part != nil {
+		return f.runRest(ctx, f.first.part(text), emit)
+	}
+	for element := range jsonx.Elements(text) {
+		if err := f.runRest(ctx, element, emit); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *Filter) runRest(ctx context.Context, part []byte, emit func(any) error) error {

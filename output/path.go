@@ -1,7 +1,6 @@
 package output
 
 import (
-	"iter"
 	"slices"
 	"strconv"
 
@@ -17,7 +16,8 @@ import (
 // A step is one part of such a path.
 type step struct {
 	opening byte // of the values that it takes; jq must say what it means for any other
-	parts   func(text []byte) iter.Seq[jsonx.View]
+	// part returns where the step leads. It is nil for the step to each element.
+	part func(text []byte) jsonx.View
 }
 
 // splitQuery returns the step that q starts with and the rest of q, or nil.
@@ -30,7 +30,7 @@ func splitQuery(q *gojq.Query) (first *step, rest *gojq.Query) {
 		first, rest = splitQuery(q.Left)
 		return first, &gojq.Query{Left: rest, Op: gojq.OpPipe, Right: q.Right}
 	case q.String() == "length":
-		return &step{'[', one(count)}, pathQuery(nil)
+		return &step{'[', count}, pathQuery(nil)
 	case q.Term != nil:
 		path := constantPath(q.Term)
 		if len(path) > 0 && !slices.ContainsFunc(path, func(s *gojq.Suffix) bool { return s.Optional }) {
@@ -82,28 +82,12 @@ func position(i *gojq.Index) int {
 func stepOf(s *gojq.Suffix) *step {
 	switch {
 	case s.Iter:
-		return &step{'[', jsonx.Elements}
+		return &step{opening: '['}
 	case s.Index.Name != "":
-		return &step{'{', one(func(text []byte) jsonx.View { return member(text, s.Index.Name) })}
+		return &step{'{', func(text []byte) jsonx.View { return jsonx.Member(text, s.Index.Name) }}
 	}
 	n := position(s.Index)
-	return &step{'[', one(func(text []byte) jsonx.View { return element(text, n) })}
-}
-
-// one is for a step that always leads to a single part.
-func one(part func(text []byte) jsonx.View) func([]byte) iter.Seq[jsonx.View] {
-	return func(text []byte) iter.Seq[jsonx.View] {
-		return func(yield func(jsonx.View) bool) { yield(part(text)) }
-	}
-}
-
-func member(object []byte, wanted string) (last jsonx.View) {
-	for name, value := range jsonx.Members(object) {
-		if name == wanted {
-			last = value
-		}
-	}
-	return last
+	return &step{'[', func(text []byte) jsonx.View { return element(text, n) }}
 }
 
 func element(array []byte, n int) jsonx.View {

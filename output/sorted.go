@@ -23,6 +23,10 @@ type sorter struct {
 
 // writeResult writes what a filter yielded.
 func writeResult(v any, write func(tokens []byte)) {
+	if text, ok := v.(jsonx.View); ok && len(text) > 0 && text[0] >= '0' && text[0] <= '9' {
+		write(bytes.TrimSpace(text)) // A filter may yield a million numbers, which need no buffer.
+		return
+	}
 	s := sorter{write: write}
 	switch v := v.(type) {
 	case jsonx.View:

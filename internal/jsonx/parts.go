@@ -7,7 +7,9 @@ import (
 	"io"
 	"iter"
 	"reflect"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -35,7 +37,8 @@ func Check(data []byte) error {
 
 const space = " \t\r\n"
 
-func skipSpace(text []byte) []byte {
+// SkipSpace returns JSON text from its first token on.
+func SkipSpace(text []byte) []byte {
 	for len(text) > 0 && text[0] <= ' ' {
 		text = text[1:]
 	}
@@ -45,7 +48,7 @@ func skipSpace(text []byte) []byte {
 // Cut returns the value that text starts with, and what follows it. Whole is
 // false if the text ends inside a string or brackets.
 func Cut(text []byte) (value View, rest []byte, whole bool) {
-	text = skipSpace(text)
+	text = SkipSpace(text)
 	end := valueEnd(text)
 	if end < 0 {
 		return text, nil, false
@@ -140,23 +143,46 @@ func Elements(array []byte) iter.Seq[View] {
 // Members yields the names and values of an object, in order, and nothing for any other value.
 func Members(object []byte) iter.Seq2[string, View] {
 	return func(yield func(string, View) bool) {
-		rest, more := cutToken(object, '{')
-		for more {
-			var name, value View
-			name, rest, _ = Cut(rest)
-			if rest, more = cutToken(rest, ':'); !more {
-				return
-			}
-			if value, rest, _ = Cut(rest); len(value) == 0 || !yield(name.Text(), value) {
-				return
-			}
-			rest, more = cutToken(rest, ',')
+		eachMember(object, func(name, value View) bool { return yield(name.Text(), value) })
+	}
+}
+
+// Member returns the value of an object's last member of that name, if it has one.
+func Member(object []byte, wanted string) (last View) {
+	eachMember(object, func(name, value View) bool {
+		if name.says(wanted) {
+			last = value
 		}
+		return true
+	})
+	return last
+}
+
+// says is a comparison with [View.Text] that copies nothing for a string of plain ASCII.
+func (v View) says(text string) bool {
+	if len(v) < 2 || v[0] != '"' || slices.ContainsFunc(v, func(c byte) bool { return c == '\\' || c >= utf8.RuneSelf }) {
+		return v.Text() == text
+	}
+	return string(v[1:len(v)-1]) == text
+}
+
+func eachMember(object []byte, visit func(name, value View) bool) {
+	rest, more := cutToken(object, '{')
+	for more {
+		var name, value View
+		name, rest, _ = Cut(rest)
+		if rest, more = cutToken(rest, ':'); !more {
+			return
+		}
+		if value, rest, _ = Cut(rest); len(value) == 0 || !visit(name, value) {
+			return
+		}
+		rest, more = cutToken(rest, ',')
 	}
 }
 
 func cutToken(text []byte, token byte) (rest []byte, found bool) {
-	text = skipSpace(text)
+	text = SkipSpace(text)
 	if len(text) == 0 || text[0] != token {
 		return text, false
 	}

@@ -11,7 +11,7 @@ import (
 // FuzzParts holds each function to what encoding/json makes of the same text.
 func FuzzParts(f *testing.F) {
 	for _, seed := range []string{
-		`{"a":1,"B":"x\\\"}","a":[{"]":null}] ,"\u0062" : null}`, ` [ 1 , "\\" , [[]] , {} ,true,-1.5e3 ] `, `[]`, `{}`,
+		`{"a":1,"B":"x\\\"}","a":[{"]":null}] ,"\u0062" : null}`, ` [ 1 , "\\" , [[]] , {} ,true,-1.5e3 ] `, `[]`, `{}`, `{"é":1}`,
 		`["{\"a\":\"b\\\"c\",\"long enough\":[\"\"]}\\","\"\"\"\"\"\"\"\"\"",1]`,
 		`"\ud83d\ude00 \ud83d é"`, "\"\xff\"", `{"a":NaN}`, `{"a":"cut`, `1 2`, ``, `null`, `[,]`, `{"a"}`, `]`,
 	} {
@@ -33,6 +33,11 @@ func FuzzParts(f *testing.F) {
 		var object map[string]json.RawMessage
 		if _ = json.Unmarshal(data, &object); !maps.EqualFunc(members, object, same) {
 			t.Errorf("the members are %q, want %q", members, object)
+		}
+		for _, name := range []string{"a", "b", "B", "é"} {
+			if got := Member(data, name); !same(got, object[name]) {
+				t.Errorf("the member %s is %q, want %q", name, got, object[name])
+			}
 		}
 		var fields struct{ A, B View }
 		if _ = json.Unmarshal(data, &fields); !reflect.DeepEqual(picked, fields) {
