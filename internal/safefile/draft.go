@@ -12,6 +12,7 @@ import (
 type Draft struct {
 	path      string
 	temporary string // empty once the draft has the file's name
+	unpin     func() // lets go of the file that the draft has replaced; may be nil
 }
 
 // NewDraft writes parts durably beside path. The caller must discard the draft.
@@ -45,7 +46,10 @@ func newDraft(path string, parts [][]byte, flush func(*os.File) error) (*Draft, 
 }
 
 // Replace gives the draft the file's name, whether or not a file has it.
-func (d *Draft) Replace() error { return d.rename(os.Rename) }
+func (d *Draft) Replace() error {
+	d.unpin = pin(d.path)
+	return d.rename(os.Rename)
+}
 
 // Create gives the draft the file's name unless a file has it, which is
 // [fs.ErrExist]. Where that cannot be one step, it is [errors.ErrUnsupported].
@@ -71,8 +75,12 @@ func (d *Draft) Lock(ctx context.Context, path string) (unlock func(), err error
 	return Lock(ctx, path)
 }
 
-// Discard removes a draft that did not get the file's name.
+// Discard removes a draft that did not get the file's name, or else the file that it replaced.
 func (d *Draft) Discard() {
+	if d.unpin != nil {
+		d.unpin()
+		d.unpin = nil
+	}
 	if d.temporary != "" {
 		os.Remove(d.temporary)
 	}

@@ -34,3 +34,13 @@ func lockByLink(file, path string) (unlock func()) {
 		unix.Close(fd)
 	}
 }
+
+// pin keeps the file at path from being freed, or returns nil. A rename frees the
+// file that it replaces while it holds the folder's lock, which stalls all other writers.
+func pin(path string) (unpin func()) {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	return func() { unix.Close(fd) }
+}

@@ -7,3 +7,5 @@ import "errors"
 func renameIfAbsent(string, string) error { return errors.ErrUnsupported }
 
 func lockByLink(string, string) (unlock func()) { return nil }
+
+func pin(string) (unpin func()) { return nil }
