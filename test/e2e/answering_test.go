@@ -30,7 +30,19 @@ func (a asker) setup(t *testing.T, questions map[string]object) (*server, machin
 	s, m := setup(t, a.config)
 	a.tool.Name, a.tool.Ask = "ask", questions
 	s.Add(a.tool)
+	if a.config.AskOnGET {
+		s.On("ask", afterTheStreamOpens(s))
+	}
 	return s, m
+}
+
+// afterTheStreamOpens holds a call until the GET stream has come. The client waits only a
+// moment for that stream, and a question that is asked with none open is lost.
+func afterTheStreamOpens(s *server) handler {
+	return func(r *request) {
+		within(patience, func() bool { return s.Count("GET") > 0 })
+		r.Serve()
+	}
 }
 
 var (

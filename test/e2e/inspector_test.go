@@ -39,6 +39,7 @@ func TestInspectorModernInputTask(t *testing.T) {
 func TestInspectorModernLoopTaskIsParked(t *testing.T) {
 	t.Parallel()
 	s, m := modernInspector(t)
+	m.timeout *= 2 // The command gives the server 40 s to drop the question.
 	s.On("tasks/update", mcptest.Reply(object{"resultType": "complete"}))
 	m.run("call", "modern_loop_task", "--answer", "approved=true").ends(exitInput)
 	if waited := time.Since(wantRequests(t, s, "tasks/update", 1)[0].Time); waited < 9*time.Second {
@@ -70,5 +71,6 @@ func TestInspectorElicitationTask(t *testing.T) {
 	t.Parallel()
 	s, m := legacyInspector(t, config{Style: mcptest.Legacy, AskOnGET: true})
 	s.Add(tool{Name: "elicitation_task", TaskSupport: "required", Ask: confirm, Looks: 3})
+	s.On("elicitation_task", afterTheStreamOpens(s))
 	m.run("call", "elicitation_task", "--answer", "approved=true").ends(0).has(approved)
 }

@@ -125,16 +125,18 @@ func TestTheOthersFinishADeadMachinesRows(t *testing.T) {
 		return func() bool { return strings.Count(f.runner().run("list").stdout, `"kind":"task"`) == n }
 	}
 	dying := f.runner().fed(numberedRows(4)).start(line...).until("it has two rows", stored(2))
-	survivor := f.runner().fed(numberedRows(4)).start(line...).until("it has the others", stored(4))
+	patient := f.runner()
+	patient.timeout *= 2
+	survivor := patient.fed(numberedRows(4)).start(append(line, "-H", "X-Machine: survivor")...).until("it has the others", stored(4))
 	dying.signal(syscall.SIGKILL).wait()
 
 	// Its own rows go on, so the survivor has no reason yet to ask about the others.
-	time.Sleep(time.Second)
 	tasks, before := f.server.Submissions(), len(f.server.Requests("tasks/get"))
 	tasks[0].Finish()
-	time.Sleep(3 * time.Second)
+	time.Sleep(4 * time.Second)
 	for _, r := range f.server.Requests("tasks/get")[before:] {
-		if r.TaskID() == tasks[0].ID || r.TaskID() == tasks[1].ID {
+		// The dead machine's last polls may arrive late.
+		if r.Header.Get("X-Machine") == "survivor" && (r.TaskID() == tasks[0].ID || r.TaskID() == tasks[1].ID) {
 			t.Fatalf("it polled %s, which another machine had", r.TaskID())
 		}
 	}

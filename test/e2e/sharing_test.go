@@ -81,14 +81,16 @@ func TestSharingASessionKeepsAnotherTasksQuestion(t *testing.T) {
 	p.until("both are printed", func() bool { return strings.Count(p.stdout.String(), "\n") == 2 }).signal(syscall.SIGINT).wait()
 	waited, asked := s.Submissions()[0], s.Submissions()[1]
 
-	streams, question := s.Count("GET"), mcptest.Form("Go ahead?", "approved", "boolean")
+	question, looked := mcptest.Form("Go ahead?", "approved", "boolean"), polled(s)
 	question["_meta"] = object{"io.modelcontextprotocol/related-task": object{"taskId": asked.ID}}
-	s.On("tasks/get", mcptest.Script(mcptest.Handler((*request).Serve), func(r *request) {
-		r.Push(object{"jsonrpc": "2.0", "id": 7, "method": "elicitation/create", "params": question})
-		r.Serve()
-	}))
-	looks := polls(s)
-	p = m.start("wait", waited.ID).until("the question has come", func() bool { return s.Count("GET") > streams && polls(s) > looks+4 })
+	s.On("GET", func(r *request) {
+		r.Stream(": open\n\n")
+		within(patience, looked)
+		r.Send(object{"jsonrpc": "2.0", "id": 7, "method": "elicitation/create", "params": question})
+		r.Send(object{"jsonrpc": "2.0", "id": 8, "method": "ping"}) // Its reply shows that the question has been read.
+		r.Stall()
+	})
+	p = m.start("wait", waited.ID).until("the question has come", func() bool { return s.Count("response") > 0 })
 	waited.Finish()
 	p.wait().ends(0)
 	m.run("wait", asked.ID).ends(exitInput).mentions("Go ahead?", "inputRequests")
