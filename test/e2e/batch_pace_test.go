@@ -88,7 +88,7 @@ func TestBatchStoppedWhileItWaitsItsTurnBurnsNoKey(t *testing.T) {
 
 func TestBatchRowTimeoutLeavesOneRowAndGoesOn(t *testing.T) {
 	in(t, styles, func(_ *testing.T, s *server, m machine) {
-		o := m.fed(`{"tool":"hold"}` + "\n" + `{"tool":"echo"}`).run(words("batch - --key k --concurrency 1 --row-timeout 3s")...)
+		o := m.fed(`{"tool":"hold"}` + "\n" + `{"tool":"echo"}`).run(words("batch - --key k --concurrency 1 --row-timeout " + roomy(3).String())...)
 		o.exits(exitTimeout).says("--row-timeout", "1 ok, 1 unfinished").find(`{"line":2, "ok":true}`)
 		id := o.find(`{"line":1, "status":"working", "error":{"kind":"timeout"}}`).id()
 		s.Submissions()[0].Finish()
@@ -99,7 +99,8 @@ func TestBatchRowTimeoutLeavesOneRowAndGoesOn(t *testing.T) {
 func TestBatchRowTimeoutDoesNotCountTheWaitForATurn(t *testing.T) {
 	t.Parallel()
 	_, m := setup(t, modern)
-	m.fed(numbered(3)).run(words("batch - --tool echo --rate 30/m --row-timeout 3s")...).exits(0).count(3)
+	rate := fmt.Sprint(30/slowdown, "/m") // The third row's turn comes after the limit.
+	m.fed(numbered(3)).run("batch", "-", "--tool", "echo", "--rate", rate, "--row-timeout", roomy(3).String()).exits(0).count(3)
 }
 
 func TestBatchFailFastLetsCallsInFlightAnswer(t *testing.T) {

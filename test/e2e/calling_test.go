@@ -209,7 +209,7 @@ func TestCallingEndsBeforeThereIsAHandle(t *testing.T) {
 		code   int
 	}
 	across(t, eras, map[string]ending{
-		"timeout": {flags: "--timeout 3s", code: exitUnknown},
+		"timeout": {flags: "--timeout " + roomy(3).String(), code: exitUnknown},
 		"SIGINT":  {signal: syscall.SIGINT, code: exitSIGINT},
 		"SIGTERM": {signal: syscall.SIGTERM, code: exitSIGTERM},
 	}, func(t *testing.T, s *server, m machine, tt ending) {
@@ -233,10 +233,10 @@ func TestCallingIsNotCutByTheRequestTimeout(t *testing.T) {
 		s, m := setup(t, tt.config)
 		s.Add(tool{Name: "work"})
 		s.On(tt.op, func(r *request) {
-			time.Sleep(3 * time.Second)
+			time.Sleep(roomy(2) + time.Second)
 			r.Serve()
 		})
-		m.run("call", "work", "--request-timeout", "2s").ends(0)
+		m.run("call", "work", "--request-timeout", roomy(2).String()).ends(0)
 		wantRequests(t, s, tt.op, 1)
 	})
 }

@@ -70,7 +70,7 @@ func TestCancelThatTheServerOnlyAcknowledges(t *testing.T) {
 	s.On("tasks/cancel", mcptest.Reply(object{"resultType": "complete"}))
 	id := m.submit("hold")
 	m.run("cancel", id).exits(0).record().has(`{"status":"working"}`)
-	m.run("cancel", id, "--wait", "--timeout", "2s").ends(exitTimeout)
+	m.run("cancel", id, "--wait", "--timeout", roomy(2).String()).ends(exitTimeout)
 
 	waiting := polled(s)
 	p := m.start("cancel", id, "--wait").until("it polls", waiting)

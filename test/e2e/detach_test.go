@@ -72,7 +72,7 @@ func TestDetachedCallIsFoundLater(t *testing.T) {
 		m = m.on("")
 		m.run("get", id).exits(0).record().has(`{"id":%q, "status":"working"}`, id)
 		m.run("list").exits(0).record().has(`{"id":%q, "status":"working"}`, id)
-		m.run("wait", id, "--timeout", "0.2").ends(exitTimeout).has(`{"status":"working"}`)
+		m.run("wait", id, "--timeout", roomy(1).String()).ends(exitTimeout).has(`{"status":"working"}`)
 		s.finish()
 		m.run("wait", id).ends(0).has(`{"id":%q, "data":{"arguments":{"a":"b"}}}`, id)
 		only(t, s.server)

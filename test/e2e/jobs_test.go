@@ -61,7 +61,7 @@ func TestJobsUnknownStatusWordIsNoSuccess(t *testing.T) {
 	t.Parallel()
 	s, m := setup(t, jobs)
 	onPolls(s, mcptest.Reply(mcptest.Text(`{"status":"QUARANTINED","terminal":true,"timed_out":false}`)))
-	m.run(words("jobs run work --timeout 5s")...).exits(exitFailed, exitUnknown, exitTimeout).record().has(`{"ok":false}`)
+	m.run("jobs", "run", "work", "--timeout", roomy(5).String()).exits(exitFailed, exitUnknown, exitTimeout).record().has(`{"ok":false}`)
 	only(t, s)
 }
 

@@ -12,6 +12,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -21,6 +23,19 @@ import (
 
 // patience bounds every run and every wait. It is only there to catch hangs.
 const patience = 60 * time.Second
+
+// slowdown is how many times longer a time limit must be for this build. Under the race
+// detector, a process may wait for seconds for its turn on a core.
+var slowdown = func() int {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 3
+	}
+	return 1
+}()
+
+// roomy returns a time limit within which a command must get somewhere. It is for
+// limits that the test lets pass, since no server can hold the command's clock.
+func roomy(seconds int) time.Duration { return time.Duration(seconds*slowdown) * time.Second }
 
 // machine is a user's computer: a home, a state folder and an environment of its own.
 type machine struct {
@@ -116,6 +131,7 @@ func (m machine) submit(args ...string) string {
 type process struct {
 	t              *testing.T
 	cmd            *exec.Cmd
+	timeout        time.Duration
 	stdout, stderr syncBuffer
 	done           chan struct{}
 	err            error // set before done is closed
@@ -124,7 +140,7 @@ type process struct {
 func (m machine) start(args ...string) *process {
 	m.t.Helper()
 	ctx, cancel := context.WithTimeout(m.t.Context(), m.timeout)
-	p := &process{t: m.t, cmd: exec.CommandContext(ctx, cmp.Or(m.binary, binary), args...), done: make(chan struct{})}
+	p := &process{t: m.t, cmd: exec.CommandContext(ctx, cmp.Or(m.binary, binary), args...), timeout: m.timeout, done: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = cmp.Or(m.workDir, m.dir), m.stdin, &p.stdout, &p.stderr
 	if m.stdout != nil {
 		p.cmd.Stdout = m.stdout
@@ -157,7 +173,9 @@ func (p *process) signal(sig syscall.Signal) *process {
 // until waits for something that the process brings about before it ends.
 func (p *process) until(what string, happened func() bool) *process {
 	p.t.Helper()
-	eventually(p.t, what, func() bool { return happened() || p.ended() })
+	if !within(p.timeout, func() bool { return happened() || p.ended() }) {
+		p.t.Fatalf("gave up waiting until %s", what)
+	}
 	if !happened() {
 		p.wait().fatalf("ended before %s", what)
 	}

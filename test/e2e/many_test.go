@@ -62,7 +62,7 @@ func TestManyExitWithTheGravestCode(t *testing.T) {
 		graver, milder := taskEndingIn(t, m, pair[0]), taskEndingIn(t, m, pair[1])
 		args := []string{"wait", milder, graver, "--retry-for", "1s"}
 		if slices.Contains(pair, exitTimeout) {
-			args = append(args, "--timeout", "4s")
+			args = append(args, "--timeout", roomy(4).String())
 		}
 		o := m.run(args...).exits(pair[0])
 		o.find(`{"id":%q}`, graver).has(endings[pair[0]])
@@ -198,5 +198,5 @@ func TestManyStoredResultWaitsForNoServer(t *testing.T) {
 	s, m := setup(t, modern)
 	done, held := m.run("call", "work").ends(0).id(), m.submit("hold")
 	s.On("tasks/get", mcptest.Stall)
-	m.run("wait", held, done, "--concurrency", "1", "--timeout", "1").exits(exitTimeout).find(`{"id":%q, "result":"*", "error":null}`, done)
+	m.run("wait", held, done, "--concurrency", "1", "--timeout", roomy(1).String()).exits(exitTimeout).find(`{"id":%q, "result":"*", "error":null}`, done)
 }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -95,8 +96,8 @@ func TestNegotiationModernServerThatForbidsUs(t *testing.T) {
 func TestNegotiationSlowStart(t *testing.T) {
 	in(t, eras, func(_ *testing.T, s *server, m machine) {
 		// Longer than the probe and the request timeout together.
-		slow := m.write("slow", "#!/bin/sh\nsleep 9\nexec \"$@\"\n")
-		m.run("call", "echo", "--request-timeout", "2s", "-s", strings.Replace(s.Stdio(), "stdio:", "stdio:"+slow+" ", 1)).ends(0)
+		slow := m.write("slow", fmt.Sprintf("#!/bin/sh\nsleep %.0f\nexec \"$@\"\n", 7+roomy(2).Seconds()))
+		m.run("call", "echo", "--request-timeout", roomy(2).String(), "-s", strings.Replace(s.Stdio(), "stdio:", "stdio:"+slow+" ", 1)).ends(0)
 	})
 }
 
@@ -108,11 +109,12 @@ func TestNegotiationTimeoutsNameTheirFlag(t *testing.T) {
 	}
 	each(t, map[string]stall{
 		"a start":   {true, "*", "tools --request-timeout 200ms", "--request-timeout", exitUnreachable},
-		"a wait":    {false, "tasks/get", "call hold --timeout 2s", "--timeout", exitTimeout},
-		"an outage": {false, "tasks/get", "call hold --request-timeout 2s --retry-for 1s", "--retry-for", exitUnreachable},
+		"a wait":    {false, "tasks/get", "wait --key k --timeout 2s", "--timeout", exitTimeout},
+		"an outage": {false, "tasks/get", "wait --key k --request-timeout 2s --retry-for 1s", "--retry-for", exitUnreachable},
 		"a list":    {false, "tools/list", "tools --request-timeout 1s --retry-for 1s", "--request-timeout", exitUnreachable},
 	}, func(t *testing.T, tt stall) {
 		s, m := setup(t, modern)
+		m.submit("hold", "--key", "k") // A limit that passes during the call would end it in another way.
 		s.On(tt.op, mcptest.Stall)
 		if tt.stdio {
 			m = m.on(s.Stdio())

@@ -33,8 +33,8 @@ func TestWaitingForAnothersCallShowsTheWork(t *testing.T) {
 	s, m := setup(t, modern)
 	s.On("echo", mcptest.Stall)
 	m.start(words("call echo --key k")...).until("the call has left", func() bool { return s.Count("echo") == 1 })
-	for _, line := range []string{"call echo --key k --timeout 1", "wait --key k --timeout 1"} {
-		m.run(words(line)...).says("mcptask wait --key k").exits(exitTimeout).record().has(`{"key":"k", "status":"working"}`)
+	for _, line := range []string{"call echo --key k", "wait --key k"} {
+		m.run(words(line + " --timeout " + roomy(1).String())...).says("mcptask wait --key k").exits(exitTimeout).record().has(`{"key":"k", "status":"working"}`)
 	}
 	m.run("list").exits(0).record().has(`{"key":"k", "status":"working"}`)
 	wantRequests(t, s, "echo", 1)

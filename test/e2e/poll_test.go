@@ -138,7 +138,7 @@ func TestPollStopsWithTheLastAnswer(t *testing.T) {
 	t.Parallel()
 	s, m := setup(t, modern)
 	addDeploy(s, deployIs("building"), mcptest.Stall, deployIs("building"), mcptest.Stall)
-	m.run(pollDeploy("--timeout", "5s")...).ends(exitTimeout).has(`{"data":{"state":"building"}}`)
+	m.run(pollDeploy("--timeout", roomy(5).String())...).ends(exitTimeout).has(`{"data":{"state":"building"}}`)
 	m.start(pollDeploy()...).until("a look stalls", func() bool { return s.Count("get_deploy") == 4 }).
 		signal(syscall.SIGTERM).wait().ends(exitSIGTERM).has(`{"data":{"state":"building"}}`)
 }

@@ -34,7 +34,7 @@ func TestRationedCancelOnExitIsRetried(t *testing.T) {
 	t.Parallel()
 	s, m := setup(t, modern)
 	s.On("tasks/cancel", mcptest.Script(tooMany))
-	m.run("wait", m.submit("hold"), "--timeout", "1", "--cancel-on-exit").exits(exitTimeout)
+	m.run("wait", m.submit("hold"), "--timeout", roomy(1).String(), "--cancel-on-exit").exits(exitTimeout)
 	if status := only(t, s).Status(); status != "cancelled" {
 		t.Errorf("the task is %s, want it cancelled", status)
 	}

@@ -91,7 +91,7 @@ func TestReportOfAWait(t *testing.T) {
 	_, m := setup(t, legacy)
 	done, held := m.submit("work"), m.submit("hold")
 	m.run("wait", done).exits(0)
-	m.run(words("wait --timeout 1 " + done + " " + held + allReports)...).exits(exitTimeout)
+	m.run(words("wait --timeout " + roomy(1).String() + " " + done + " " + held + allReports)...).exits(exitTimeout)
 	m.wantInFile("out/r.xml", `tests="2" failures="0" errors="1"`, held)
 	m.wantInFile("out/r.csv", "work,,true,completed,"+done, "hold,,false,working,"+held)
 }

@@ -29,7 +29,8 @@ func TestRoundsThatOnlyCarryStateEndAtTheTimeoutAndGoOn(t *testing.T) {
 	t.Parallel()
 	s, m := setup(t, modern)
 	s.On("echo", mcptest.Reply(object{"resultType": "input_required", "requestState": "busy"}))
-	id := m.run("call", "echo", "--timeout", "3s").ends(exitTimeout).id()
+	// The timeout must come between two rounds, since one that it cuts off is of unknown outcome.
+	id := m.run("call", "echo", "--interval", "1h", "--timeout", roomy(3).String()).ends(exitTimeout).id()
 	s.On("echo", nil)
 	m.run("wait", id).ends(0)
 	if calls := s.Requests("echo"); calls[len(calls)-1].Params["requestState"] != "busy" {

@@ -42,7 +42,7 @@ func TestWaitingRidesOutAStall(t *testing.T) {
 		"in the body":        func(r *request) { r.Stream(": wait\n"); r.Stall() },
 	}, func(t *testing.T, s *server, m machine, stall handler) {
 		s.On("tasks/get", mcptest.Script(stall))
-		m.run("call", "work", "--request-timeout", "2s").ends(0)
+		m.run("wait", m.submit("work"), "--request-timeout", "2s").ends(0)
 		only(t, s)
 	})
 }
@@ -106,9 +106,9 @@ func TestWaitingOddPollInterval(t *testing.T) {
 		"beyond 64 bit": func(task object) { setField(task, "pollIntervalMs", 1e30) },
 	}, func(t *testing.T, s *server, m machine, change func(object)) {
 		editTasks(s, change)
-		m.run("wait", m.submit("hold"), "--timeout", "1s").ends(exitTimeout)
-		if n := s.Count("tasks/get"); n > 25 {
-			t.Errorf("%d polls in a second, want no more than one in 50 ms", n)
+		m.run("wait", m.submit("hold"), "--timeout", roomy(1).String()).ends(exitTimeout)
+		if n := s.Count("tasks/get"); n > 20*slowdown+5 {
+			t.Errorf("%d polls in %v, want no more than one in 50 ms", n, roomy(1))
 		}
 	})
 }
@@ -286,7 +286,7 @@ var earlyEndings = map[string]earlyEnding{
 func (e earlyEnding) run(s *server, m machine, flags string) *outcome {
 	m.t.Helper()
 	if e.signal == 0 {
-		return m.run(words("wait --timeout 2s " + flags + " " + m.submit("hold"))...)
+		return m.run(words("wait --timeout " + roomy(2).String() + " " + flags + " " + m.submit("hold"))...)
 	}
 	waiting := polled(s)
 	return m.start(words("call hold "+flags)...).until("it polls", waiting).signal(e.signal).wait()
