@@ -15,13 +15,13 @@ import (
 
 var name = Name{Item: "logs/server/work.log", Submission: "first"}
 
-func mustRead(t *testing.T, s store.Store) Log {
+func mustRead(t *testing.T, s store.Store) []Event {
 	t.Helper()
-	log, _, err := Logs{s}.read(t.Context(), name)
+	events, err := Logs{s}.Next(t.Context(), name, new(Cursor))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return log
+	return events
 }
 
 func TestALogKeepsItsEnd(t *testing.T) {
@@ -32,9 +32,9 @@ func TestALogKeepsItsEnd(t *testing.T) {
 		w.Add(name, Event{Type: Stderr, Message: fmt.Sprint(i, strings.Repeat("\x00", i%50))})
 	}
 	w.Close()
-	log := mustRead(t, s)
-	if last := log.Events[len(log.Events)-1]; !strings.HasPrefix(last.Message, fmt.Sprint(n-1)) || log.Dropped == 0 {
-		t.Errorf("the log ends in %+v, and has dropped %d", last, log.Dropped)
+	events := mustRead(t, s)
+	if last := events[len(events)-1]; !strings.HasPrefix(last.Message, fmt.Sprint(n-1)) || events[0].Type != Dropped {
+		t.Errorf("the log begins with %+v, and ends in %+v", events[0], last)
 	}
 	if item, _, _ := s.Get(t.Context(), name.Item); len(item.Body) > MaxSize {
 		t.Errorf("the log takes %d bytes", len(item.Body))
@@ -52,8 +52,8 @@ func TestWritersLoseNothingToEachOther(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	if log := mustRead(t, s); len(log.Events) != 8 {
-		t.Errorf("got %+v, want 8 events", log.Events)
+	if events := mustRead(t, s); len(events) != 8 {
+		t.Errorf("got %+v, want 8 events", events)
 	}
 }
 
@@ -71,8 +71,8 @@ func TestWhatTwoProcessesSawIsLoggedOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if log := mustRead(t, s); len(log.Events) != 4 {
-		t.Errorf("got %+v, want 4 events", log.Events)
+	if events := mustRead(t, s); len(events) != 4 {
+		t.Errorf("got %+v, want 4 events", events)
 	}
 }
 
