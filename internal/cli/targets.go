@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"mcptask/client"
@@ -37,7 +39,16 @@ func (c *command) locate(ctx context.Context, args []string, kind client.Kind) (
 	if err != nil {
 		return nil, err
 	}
+	saveMemoryFor(len(records))
 	return c.pool.Locate(ctx, records, kind)
+}
+
+// saveMemoryFor has garbage collected sooner if there are very many tasks. They fill
+// the heap and stay, and by default it grows to twice their size.
+func saveMemoryFor(tasks int) {
+	if tasks > 50_000 && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 }
 
 func (c *command) namesOnlyABatch(args []string) bool {

@@ -161,11 +161,13 @@ func (w *work) deliver(ctx context.Context, responses map[string]client.Response
 		return w.waitForClaim(), nil
 	}
 	w.waitingSince = time.Time{}
-	if w.adoptEnding() {
-		w.action = Advance
-		return done, nil
+	if stored := w.sameStored(w.Journal.Get); stored != nil {
+		if stored.Phase == phase.Ended && w.adoptEnding() {
+			w.action = Advance
+			return done, nil
+		}
+		w.merge(stored)
 	}
-	w.mergeStored()
 	state := w.entry.State
 	state.InputRequests = maps.Clone(state.InputRequests)
 	for key := range responses {

@@ -60,10 +60,10 @@ type work struct {
 
 	call      outgoingCall
 	questions questions
-	history   *history  // nil until the first step
-	mailbox   *mailbox  // nil unless we are sending the call
-	onlooker  *onlooker // nil unless another process is
-	elsewhere sightings
+	history   *history   // nil until the first step
+	mailbox   *mailbox   // nil unless we are sending the call
+	onlooker  *onlooker  // nil unless another process is
+	elsewhere *sightings // nil unless it has been on another machine's server
 
 	gaveUpSlot bool
 	stopAside  func() bool // nil unless the work is set aside, as another machine's row

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -47,6 +48,10 @@ type header struct {
 
 // Session names the legacy session or the stdio process that holds the work, if one does.
 func (h Handle) Session() string {
+	data, err := base64.RawURLEncoding.DecodeString(h.Resume)
+	if err != nil || !bytes.Contains(data, []byte(`"session"`)) {
+		return "" // This is asked at each look, and a resume can be long after many answers.
+	}
 	head, _, _ := decodeResume(h.Resume)
 	return head.Session
 }
