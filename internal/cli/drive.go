@@ -16,6 +16,9 @@ import (
 // drive runs the work that start gives to a runner, and prints its records.
 func (c *command) drive(ctx context.Context, r *report, goal lifecycle.Goal, start func(*lifecycle.Runner) error) error {
 	policy, err := unlessStopped(ctx, c.policy)
+	if ctx.Err() != nil { // Nothing will be answered, but the work still gets its records.
+		policy, err = answer.New(answer.Options{})
+	}
 	if err != nil {
 		return err
 	}

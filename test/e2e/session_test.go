@@ -207,6 +207,7 @@ func TestSessionOverHTTP(t *testing.T) {
 func TestSessionOverHTTPPassesOnQuestionsFromItsStream(t *testing.T) {
 	t.Parallel()
 	s, m := setup(t, config{Style: mcptest.Legacy, AskOnGET: true})
+	s.On("ask", afterTheStreamOpens(s))
 	m = inSession(m, s.URL)
 	m.run("call", "ask", "--answer", "approved=true").ends(0).has(approved)
 	id := m.submit("ask")
