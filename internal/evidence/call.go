@@ -20,6 +20,7 @@ import (
 //   - A harmless request in its session is refused in the same way (RefusedAlike).
 //   - Its error is one that the protocol gives before the tool is called
 //     (WrongEra, WrongHeaders, StateExpired).
+//   - Its arguments are called invalid, and the tool's new schema agrees (StaleSchema).
 //
 // Any other error from the server is the call's ending. Any other silence
 // leaves its outcome unknown.
@@ -73,6 +74,13 @@ func WrongEra(e *fault.Error) bool {
 // do not repeat the arguments that the tool's schema names.
 func WrongHeaders(e *fault.Error) bool {
 	return e.Kind == fault.Failure && e.Code == mcp.CodeHeaderMismatch
+}
+
+// StaleSchema reports whether a call that failed with this code was refused for arguments
+// that only an old copy of the tool allowed. A tool that ran may give the code too, so
+// refusedNow must say that the server's present tool list refuses the call.
+func StaleSchema(code int64, refusedNow func() bool) bool {
+	return code == jsonrpc.CodeInvalidParams && refusedNow()
 }
 
 // StateExpired reports whether the server refused a call's requestState, which

@@ -8,9 +8,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
 	"mcptask/client"
+	"mcptask/internal/evidence"
 	"mcptask/internal/journal"
 	"mcptask/internal/phase"
 	"mcptask/internal/schema"
@@ -255,9 +254,13 @@ func errNoAnswer() *client.Error {
 // that only our cached copy of the tool allowed. Then it did not run.
 func (w *work) schemaWasStale(ctx context.Context, state client.State) bool {
 	p := w.call.prepared
-	if p == nil || w.task.Handle().Kind != client.KindCall || state.Status != client.Failed || state.Error.Code != jsonrpc.CodeInvalidParams {
+	if p == nil || w.task.Handle().Kind != client.KindCall || state.Status != client.Failed {
 		return false
 	}
+	return evidence.StaleSchema(state.Error.Code, func() bool { return w.isRefusedByFreshTools(ctx, p) })
+}
+
+func (w *work) isRefusedByFreshTools(ctx context.Context, p *prepared) bool {
 	tools, err := w.server.Client.Tools(ctx)
 	for _, tool := range tools {
 		if tool.Name == p.tool.Name {

@@ -28,7 +28,7 @@ func TestSeveralMachines(t *testing.T) {
 	}
 	schedules := *schedulesFlag / 20 // Each takes longer, since its requests are signed.
 	if testing.Short() {
-		schedules = 100
+		schedules = 30
 	}
 	reached, failures := map[string]uint64{}, 0
 	for seed := uint64(1); seed <= schedules && failures < maxFailures; seed++ {

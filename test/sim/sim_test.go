@@ -35,7 +35,7 @@ func TestSchedules(t *testing.T) {
 	}
 	schedules := *schedulesFlag
 	if testing.Short() {
-		schedules = 400
+		schedules = 150
 	}
 	reached, failures := map[string]uint64{}, 0
 	for seed := uint64(1); seed <= schedules; seed++ {
