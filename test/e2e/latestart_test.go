@@ -19,7 +19,9 @@ func startHeld(m machine, id string) (p *process, release func()) {
 	p = m.start("wait", id, "--answers", path)
 	var pipe *os.File
 	p.until("it reads its answers", func() bool {
-		pipe, _ = os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0) // This fails until there is a reader.
+		if pipe == nil {
+			pipe, _ = os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0) // This fails until there is a reader.
+		}
 		return pipe != nil
 	})
 	return p, func() {
