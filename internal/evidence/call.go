@@ -6,7 +6,6 @@ import (
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcptask/internal/fault"
 	"mcptask/internal/wire"
@@ -67,13 +66,13 @@ func RefusedAlike(e, harmless *fault.Error) bool {
 // WrongEra is true of the codes with which a server turns away a request of
 // the other era.
 func WrongEra(e *fault.Error) bool {
-	return e.Code == jsonrpc.CodeInvalidRequest || e.Code == jsonrpc.CodeMethodNotFound || e.Code == mcp.CodeUnsupportedProtocolVersion
+	return e.Code == jsonrpc.CodeInvalidRequest || e.Code == jsonrpc.CodeMethodNotFound || e.Code == wire.CodeUnsupportedProtocolVersion
 }
 
 // WrongHeaders reports whether the server refused a call because its headers
 // do not repeat the arguments that the tool's schema names.
 func WrongHeaders(e *fault.Error) bool {
-	return e.Kind == fault.Failure && e.Code == mcp.CodeHeaderMismatch
+	return e.Kind == fault.Failure && e.Code == wire.CodeHeaderMismatch
 }
 
 // StaleSchema reports whether a call that failed with this code was refused for arguments

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcptask/internal/secret"
 	"mcptask/internal/wire"
@@ -132,8 +131,8 @@ func IsBadRequestCode(code int64) bool {
 
 // IsModernCode is true of the codes that only a modern server gives.
 func IsModernCode(code int64) bool {
-	return code == mcp.CodeHeaderMismatch || code == mcp.CodeMissingRequiredClientCapabilities ||
-		code == mcp.CodeUnsupportedProtocolVersion
+	return code == wire.CodeHeaderMismatch || code == wire.CodeMissingRequiredClientCapabilities ||
+		code == wire.CodeUnsupportedProtocolVersion
 }
 
 // Excerpt cuts a server's text to a length that suits a message, and masks its secrets.

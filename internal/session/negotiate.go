@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcptask/internal/evidence"
 	"mcptask/internal/fault"
@@ -186,7 +185,7 @@ func mayBeLegacy(e *fault.Error) bool {
 	switch w := e.Cause; {
 	case w == nil:
 		return true
-	case e.Code == mcp.CodeUnsupportedProtocolVersion:
+	case e.Code == wire.CodeUnsupportedProtocolVersion:
 		return slices.ContainsFunc(supportedVersions(e), isLegacyVersion)
 	case e.Kind == fault.Unauthorised:
 		return w.Status == http.StatusForbidden || w.Challenge == http.StatusForbidden

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"mcptask/internal/fault"
 	"mcptask/internal/jsonx"
 	"mcptask/internal/wire"
@@ -60,7 +58,7 @@ func (s *Session) startDiscovery() *Pending {
 		if err == nil {
 			return result, nil
 		}
-		if e := fault.From(err); e.Code != mcp.CodeUnsupportedProtocolVersion || !slices.Contains(supportedVersions(e), modernVersion) {
+		if e := fault.From(err); e.Code != wire.CodeUnsupportedProtocolVersion || !slices.Contains(supportedVersions(e), modernVersion) {
 			return nil, err
 		}
 		return s.open(ctx, Modern, "server/discover", Params{})

@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"mcptask/internal/evidence"
 	"mcptask/internal/fault"
 	"mcptask/internal/jsonx"
@@ -39,9 +37,9 @@ type Params struct {
 	Level          string              `json:"level,omitempty"`
 	Notifications  *taskFilter         `json:"notifications,omitempty"`
 
-	ProtocolVersion string              `json:"protocolVersion,omitempty"`
-	Capabilities    json.RawMessage     `json:"capabilities,omitempty"`
-	ClientInfo      *mcp.Implementation `json:"clientInfo,omitempty"`
+	ProtocolVersion string          `json:"protocolVersion,omitempty"`
+	Capabilities    json.RawMessage `json:"capabilities,omitempty"`
+	ClientInfo      *clientInfo     `json:"clientInfo,omitempty"`
 
 	Meta map[string]json.RawMessage `json:"_meta,omitempty"`
 }
@@ -49,6 +47,11 @@ type Params struct {
 // TaskParams asks a legacy server to answer a call with a task.
 type TaskParams struct {
 	TTL int64 `json:"ttl,omitempty"`
+}
+
+type clientInfo struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
 }
 
 type taskFilter struct {
@@ -64,8 +67,8 @@ func MustMarshal[T any](v T) json.RawMessage {
 	return data
 }
 
-func (p *Pool) identity() *mcp.Implementation {
-	return &mcp.Implementation{Name: "mcptask", Version: cmp.Or(p.options.Version, "0")}
+func (p *Pool) identity() *clientInfo {
+	return &clientInfo{Name: "mcptask", Version: cmp.Or(p.options.Version, "0")}
 }
 
 func (p *Pool) meta(era Era) map[string]json.RawMessage {

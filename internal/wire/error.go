@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcptask/internal/jsonx"
 	"mcptask/internal/secret"
@@ -23,7 +22,7 @@ func ParseError(data jsonx.View) *jsonrpc.Error {
 	}
 	e := jsonx.Pick[struct{ Code, Message, Data jsonx.View }](data)
 	code, _ := e.Code.Number().Float64()
-	if code != mcp.CodeURLElicitationRequired { // That one's data is a question, whose URL must work.
+	if code != CodeURLElicitationRequired { // That one's data is a question, whose URL must work.
 		e.Data = secret.MaskJSON(e.Data)
 	}
 	return &jsonrpc.Error{Code: int64(code), Message: secret.Mask(e.Message.Text()), Data: json.RawMessage(e.Data)}

@@ -4,18 +4,17 @@ import (
 	"encoding/json"
 	"strconv"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"mcptask/internal/driver"
 	"mcptask/internal/fault"
 	"mcptask/internal/jsonx"
 	"mcptask/internal/session"
+	"mcptask/internal/wire"
 )
 
 // readRefusal returns the state of a call that the server answered with an error.
 func (d *Driver) readRefusal(e *fault.Error) driver.State {
 	var data struct{ Elicitations []json.RawMessage }
-	if e.Code != mcp.CodeURLElicitationRequired || json.Unmarshal(e.Data, &data) != nil || len(data.Elicitations) == 0 {
+	if e.Code != wire.CodeURLElicitationRequired || json.Unmarshal(e.Data, &data) != nil || len(data.Elicitations) == 0 {
 		return driver.State{Status: driver.Failed, Error: e.AsFailure("")}
 	}
 	asked := map[string]session.InputRequest{}
