@@ -30,12 +30,12 @@ func (e *encoder) object(o Object) {
 		e.write([]byte("{}"))
 		return
 	}
-	before := byte('{')
+	key := append(make([]byte, 0, 32), '{')
 	for _, field := range o {
-		name, _ := jsonx.Marshal(field.Name) // a string always marshals
-		e.write(fmt.Appendf(nil, "%c%s:", before, name))
+		key = append(jsonx.AppendString(key[:1], field.Name), ':')
+		e.write(key)
 		e.value(field.Value)
-		before = ','
+		key[0] = ','
 	}
 	e.write([]byte("}"))
 }

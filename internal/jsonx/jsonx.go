@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
+	"strings"
 	"unicode/utf8"
 	"unsafe"
 
@@ -22,6 +24,15 @@ func Marshal(v any) ([]byte, error) {
 		return nil, err
 	}
 	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), nil
+}
+
+// AppendString appends text as [Marshal] would write it, but far faster if it needs no escapes.
+func AppendString(dst []byte, text string) []byte {
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		quoted, _ := Marshal(text) // A string always marshals.
+		return append(dst, quoted...)
+	}
+	return append(append(append(slices.Grow(dst, len(text)+2), '"'), text...), '"')
 }
 
 // Unmarshal is [json.Unmarshal] with untyped numbers kept as [json.Number].

@@ -65,3 +65,15 @@ func TestAppendingToAViewSparesItsSource(t *testing.T) {
 		t.Errorf("got %s, and the source is now %s", views[0], source)
 	}
 }
+
+func FuzzAppendString(f *testing.F) {
+	for _, seed := range []string{"", "plain <&>", `"\`, "\x00\x7f", "é\u2028", "\xff"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		want, _ := Marshal(text)
+		if got := AppendString([]byte(","), text); string(got) != ","+string(want) {
+			t.Errorf("got %s, want a comma and %s", got, want)
+		}
+	})
+}

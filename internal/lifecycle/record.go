@@ -91,7 +91,11 @@ func (r *Record) Only(wanted func(name string) bool) json.Marshaler {
 			raw(name, encoded)
 		}
 	}
-	text := func(name, value string) { add(name, value != "", value) }
+	text := func(name, value string) {
+		if value != "" {
+			raw(name, jsonx.AppendString(nil, value))
+		}
+	}
 
 	text("id", r.ID)
 	text("kind", string(r.Kind))
