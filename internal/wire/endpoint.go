@@ -83,6 +83,9 @@ func (e *Endpoint) do(ctx context.Context, x exchange) (*http.Response, error) {
 			if x.url, err = follow(req.URL, resp, redirects); err != nil {
 				return nil, &Error{Status: status, Err: err, Unsent: refusal.Unsent, Permanent: true}
 			}
+			if x.isCall && !refusal.Unsent {
+				return nil, refusal // The call may have run here, so it must not run there too.
+			}
 			if status == http.StatusTemporaryRedirect {
 				detour = req.URL
 			} else if fromHome {

@@ -95,8 +95,8 @@ func wasNotProcessed(err error) bool {
 
 // turnsAway reports whether a status says that the request was not carried out,
 // and whether it blames the request itself, which would then be turned away again.
-// Answered is whether the body is a JSON-RPC reply with an id: then an MCP handler
-// has read the request, and its status is believed only for credentials and limits.
+// Answered is whether the body is, or may be, a JSON-RPC reply with an id: then an MCP
+// handler has read the request, and its status is believed only for credentials and limits.
 //
 // Servers also give 400, 404, 408 and every 5xx but 511 after they have run a
 // request, and 303 points to the outcome of one. Those are no evidence.

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"golang.org/x/net/http2"
@@ -213,5 +214,60 @@ func TestAnEarlyClosingIsSeenBeforeACallIsLost(t *testing.T) {
 	endpoint.reuse.idleSince = time.Now().Add(time.Hour) // However slow this machine is, that was early.
 	if _, err := call(t, endpoint); err != nil || !wasAskedToClose.Load() {
 		t.Errorf("the next call: %v, closing %t", err, wasAskedToClose.Load())
+	}
+}
+
+func TestAStatusIsNoEvidenceIfItsBodyMayBeAReply(t *testing.T) {
+	const jsonType = "application/json"
+	padding := strings.Repeat("x", 100<<10)
+	for name, c := range map[string]struct {
+		mediaType, body string
+		stalls, unsent  bool
+	}{
+		"a long reply":         {jsonType, `{"result":"` + padding + `","jsonrpc":"2.0","id":7}`, false, false},
+		"a late reply":         {jsonType, "", true, false},
+		"half a reply":         {"text/plain", `{"jsonrpc":"2.0",`, true, false},
+		"a reply in an array":  {jsonType, "[" + reply + "]", false, false},
+		"a reply in an event":  {"text/event-stream", "data: " + reply + "\n\n", false, false},
+		"a stream that stalls": {"text/event-stream", ": open\n\n", true, false},
+		"a long page":          {"text/html", "<html>" + padding, false, true},
+		"a late page":          {"text/html", "", true, true},
+		"text that stalls":     {"text/plain", "Not allowed", true, true},
+		"a gateway's JSON":     {jsonType, `{"id":"trace-1","error":"no"}`, false, true},
+	} {
+		var unsent bool
+		synctest.Test(t, func(t *testing.T) {
+			body, server := io.Pipe()
+			go func() {
+				if c.body != "" {
+					_, _ = io.WriteString(server, c.body)
+				}
+				if !c.stalls {
+					server.Close()
+				}
+			}()
+			_, err := call(t, &Endpoint{URL: "http://127.0.0.1/mcp", Transport: transportFunc(func(*http.Request) (*http.Response, error) {
+				return &http.Response{StatusCode: http.StatusMethodNotAllowed, Header: http.Header{"Content-Type": {c.mediaType}}, Body: body}, nil
+			})})
+			unsent = AsError(err).Unsent
+		})
+		if unsent != c.unsent {
+			t.Errorf("%s: unsent is %t", name, unsent)
+		}
+	}
+}
+
+func TestACallThatWasAnsweredIsNotRedirected(t *testing.T) {
+	for _, status := range []int{http.StatusTemporaryRedirect, http.StatusPermanentRedirect} {
+		endpoint, requests := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/mcp" {
+				w.Header().Set("Location", "/mcp/")
+				w.WriteHeader(status)
+			}
+			fmt.Fprint(w, reply)
+		})
+		if _, err := call(t, endpoint); err == nil || AsError(err).Unsent || requests.Load() != 1 {
+			t.Errorf("%d: got %v after %d requests, want a sent request's error after one", status, err, requests.Load())
+		}
 	}
 }

@@ -12,11 +12,14 @@ import (
 	"mcptask/internal/secret"
 )
 
+// maxRefusal bounds what is read of a response that is no success.
+const maxRefusal = 64 << 10
+
 // refusal reads a response that is no success, and closes it.
 func (e *Endpoint) refusal(resp *http.Response) *Error {
 	// The status is the answer: a body that stalls is not waited for.
 	stalled := time.AfterFunc(time.Second, func() { resp.Body.Close() })
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxRefusal))
 	stalled.Stop()
 	resp.Body.Close()
 	resp.Body = http.NoBody
@@ -31,12 +34,28 @@ func (e *Endpoint) refusal(resp *http.Response) *Error {
 		text := secret.Mask(string(body))
 		refusal.Body = strings.ToValidUTF8(strings.TrimSpace(text[:min(len(text), 200)]), "")
 	}
-	refusal.Unsent, refusal.Permanent = turnsAway(resp.StatusCode, f.Version != "" && f.ID != nil)
+	cutShort := err != nil || len(body) == maxRefusal
+	refusal.Unsent, refusal.Permanent = turnsAway(resp.StatusCode, hasReply(body) || cutShort && mayBeginReply(resp, body))
 	if resp.StatusCode == http.StatusTooManyRequests && refusal.RetryAfter <= 0 {
 		refusal.RetryAfter = throttlePause
 	}
 	e.hold(refusal)
 	return refusal
+}
+
+// hasReply reports whether a body has a JSON-RPC reply with an id: alone, in an array or in an event.
+func hasReply(body []byte) (found bool) {
+	eachFrame(body, func(f Frame) { found = found || f.Version != "" && f.ID != nil })
+	return found
+}
+
+// mayBeginReply reports whether a body of which only the start was read could have a reply.
+func mayBeginReply(resp *http.Response, start []byte) bool {
+	start = bytes.TrimSpace(start)
+	if len(start) == 0 {
+		return mediaType(resp) != "text/html"
+	}
+	return start[0] == '{' || start[0] == '[' || mediaType(resp) == "text/event-stream"
 }
 
 // hold makes every request to this server wait as long as one was told to.
