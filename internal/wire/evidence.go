@@ -14,7 +14,8 @@ import (
 // again. The evidence is one of these, and nothing else:
 //
 //   - The transport did not take the whole body, and can no longer get the rest.
-//   - Dialling failed, and the transport had no other connection.
+//   - Dialling failed, and the transport had no other connection. For a request with
+//     no body to go by, any failure to get a connection counts, such as that of TLS.
 //   - The server had closed the idle connection before the request was written.
 //   - HTTP/2 refused the stream, or a GOAWAY left it out (RFC 9113, section 8.7).
 //   - The status is one that HTTP defines as turning the request away.
@@ -68,7 +69,7 @@ func (a *attempt) didNotRun(err error) bool {
 	case !a.observed.Load():
 		return false
 	}
-	return incomplete || !a.connected.Load() && isDialError(err)
+	return incomplete || !a.connected.Load() && (isDialError(err) || len(a.body.data) == 0)
 }
 
 func isDialError(err error) bool {

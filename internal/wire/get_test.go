@@ -3,7 +3,9 @@ package wire
 import (
 	"context"
 	"io"
+	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -67,5 +69,37 @@ func TestEmptyStreamsThatWereNotAnnouncedAreAnOutage(t *testing.T) {
 	result, times := resumed(t, "id: a\ndata:\n\n", func(int) *http.Response { return eventStream("") })
 	if result != "" || times[len(times)-1] > 3*time.Second {
 		t.Errorf("got %q, with reconnections at %v", result, times)
+	}
+}
+
+func TestAReconnectionThatGetsNoConnectionIsAnOutage(t *testing.T) {
+	for name, proxy := range map[string]*url.URL{"a TLS handshake stalls": nil, "a proxy is slow to refuse": {Scheme: "http", Host: "127.0.0.1:9"}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				front := &http.Transport{Proxy: http.ProxyURL(proxy), TLSHandshakeTimeout: time.Second}
+				front.DialContext = func(context.Context, string, string) (net.Conn, error) {
+					ours, theirs := net.Pipe()
+					if proxy != nil {
+						time.AfterFunc(time.Second, func() { _, _ = io.WriteString(theirs, "HTTP/1.1 502 Bad Gateway\r\n\r\n") })
+					}
+					go func() { _, _ = io.Copy(io.Discard, theirs) }()
+					return ours, nil
+				}
+				endpoint := &Endpoint{URL: "https://127.0.0.1/mcp", RetryFor: 2 * time.Second}
+				endpoint.Transport = transportFunc(func(req *http.Request) (*http.Response, error) {
+					if req.Method == http.MethodPost {
+						return eventStream("id: a\ndata:\n\n"), nil
+					}
+					return front.RoundTrip(req)
+				})
+				ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+				defer cancel()
+				_, err := endpoint.Open(nil).Call(ctx, &Request{ID: 7, Method: "tools/call"})
+				if err == nil || AsError(err).Unsent || ctx.Err() != nil {
+					t.Errorf("got %v, want a sent request's error at RetryFor", err)
+				}
+				time.Sleep(time.Minute) // A dial outlives its request.
+			})
+		})
 	}
 }
