@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -47,6 +48,21 @@ func (p profile) credentials(client *http.Client) aws.CredentialsProvider {
 		return aws.CredentialsProviderFunc(containerRole)
 	}
 	return aws.CredentialsProviderFunc(instanceRole)
+}
+
+// renewing makes an outage of any failure that follows a success, which has shown
+// that the source is set up rightly.
+func renewing(source aws.CredentialsProvider) aws.CredentialsProviderFunc {
+	var hasWorked atomic.Bool
+	return func(ctx context.Context) (aws.Credentials, error) {
+		keys, err := source.Retrieve(ctx)
+		if err == nil {
+			hasWorked.Store(true)
+		} else if hasWorked.Load() {
+			err = &remote.Outage{Err: err, Refused: true}
+		}
+		return keys, err
+	}
 }
 
 // staticKeys trims the line break that a secret kept in a file or a CI setting often has.

@@ -84,11 +84,11 @@ func transportError(err error) error {
 }
 
 func credentialsError(err error) error {
-	if errors.Is(err, errNoCredentials) {
+	_, isOutage := errors.AsType[*remote.Outage](err)
+	if !isOutage && errors.Is(err, errNoCredentials) {
 		return errNoCredentials
 	}
 	err = fmt.Errorf("cannot get AWS credentials: %w", err)
-	_, isOutage := errors.AsType[*remote.Outage](err)
 	_, isNetwork := errors.AsType[*net.OpError](err)
 	if isOutage || isNetwork || errors.Is(err, context.DeadlineExceeded) {
 		return &remote.Outage{Err: err, Refused: true}

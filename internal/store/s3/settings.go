@@ -160,6 +160,6 @@ func LoadSettings(url string) (Settings, error) {
 	if isAWS && !strings.ContainsAny(bucket, "._") && bucket == strings.ToLower(bucket) {
 		bucketURL = strings.Replace(endpoint, "://", "://"+bucket+".", 1)
 	}
-	credentials := aws.NewCredentialsCache(p.credentials(client), func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute })
+	credentials := aws.NewCredentialsCache(renewing(p.credentials(client)), func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute })
 	return Settings{Bucket: bucket, Prefix: prefix, BucketURL: bucketURL, Region: p.region(), Client: client, Credentials: credentials}, nil
 }

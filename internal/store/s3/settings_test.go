@@ -1,6 +1,7 @@
 package s3_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -10,7 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"mcptask/internal/store"
+	"mcptask/internal/store/remote"
 	"mcptask/internal/store/s3"
+	"mcptask/internal/store/s3/s3test"
 )
 
 // setUp leaves only the given AWS variables, and a home folder with the given config file.
@@ -100,4 +104,41 @@ func TestSourcesOfCredentials(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFailedRenewalOfCredentialsIsAnOutage(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs a POSIX shell")
+	}
+	keys := writeFile(t, "")
+	setUp(t, "[default]\ncredential_process = cat "+keys)
+	settings, err := s3.LoadSettings("s3://team")
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings.Client.Transport = noObjects{}
+	readWith := func(output string) error {
+		if err := os.WriteFile(keys, []byte(output), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, _, err := s3.New(settings).Read(t.Context(), name, false)
+		return err
+	}
+	if err := readWith(""); err == nil || isOutage(err) {
+		t.Errorf("before any success: got %v, want a lasting fault", err)
+	}
+	for range 2 {
+		if err := readWith(`{"Version":1,"AccessKeyId":"RUN","SecretAccessKey":"key","Expiration":"2001-01-01T00:00:00Z"}`); !errors.Is(err, store.ErrNotFound) {
+			t.Fatalf("with keys: got %v", err)
+		}
+		if outage, ok := errors.AsType[*remote.Outage](readWith("")); !ok || !outage.Refused {
+			t.Fatalf("after a success: got %v, want an outage with no effect", outage)
+		}
+	}
+}
+
+type noObjects struct{}
+
+func (noObjects) RoundTrip(*http.Request) (*http.Response, error) {
+	return s3test.Refusal(http.StatusNotFound, "NoSuchKey"), nil
 }
