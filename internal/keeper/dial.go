@@ -28,7 +28,8 @@ type Dialer struct {
 	// Note, if set, gets what a server prints during a slow start.
 	Note func(progress string)
 
-	pipes sync.Map // of *pipe, by socket
+	// pipes is a set of *pipe. Several may lead to one keeper, and a closed one takes nothing.
+	pipes sync.Map
 }
 
 // Dial is a [client.Dialer]. A session is the path of a keeper's socket.
@@ -54,7 +55,7 @@ func (d *Dialer) Dial(ctx context.Context, session string) (io.ReadWriteCloser, 
 	if d.Config.Journal != "" {
 		p.tell(journalMethod, d.Config.JournalURL)
 	}
-	d.pipes.Store(p.socket, p)
+	d.pipes.Store(p, nil)
 	return p, p.socket, nil
 }
 
@@ -94,21 +95,24 @@ func (d *Dialer) identity() string {
 // Keep implements [lifecycle.Keeper]. Work with no tool was made elsewhere, and does
 // not depend on this server.
 func (d *Dialer) Keep(e *journal.Entry) {
-	if p, ok := d.pipes.Load(e.Session()); ok && e.Tool != "" {
-		p.(*pipe).tell(wire.KeepMethod, e)
+	socket := e.Session()
+	for p := range d.pipes.Range {
+		if p := p.(*pipe); p.socket == socket && e.Tool != "" {
+			p.tell(wire.KeepMethod, e)
+		}
 	}
 }
 
 // LogOutput is [lifecycle.Server.LogOutput]. The call has no session yet, so all are told.
 func (d *Dialer) LogOutput(e *journal.Entry) {
-	for _, p := range d.pipes.Range {
+	for p := range d.pipes.Range {
 		p.(*pipe).tell(logMethod, e)
 	}
 }
 
 // Release implements [lifecycle.Keeper]. Ended work names no session, so all are told.
 func (d *Dialer) Release(e *journal.Entry) {
-	for _, p := range d.pipes.Range {
+	for p := range d.pipes.Range {
 		p.(*pipe).tell(wire.ReleaseMethod, e.Ref())
 	}
 }
