@@ -10,7 +10,7 @@ import (
 	"mcptask/poll"
 )
 
-// retryFor is how long a server that does not answer is held.
+// retryFor is how long a server or a journal that does not answer is waited for.
 const retryFor = time.Hour
 
 // A follower is the keeper's own client. It stores how work ends.

@@ -50,8 +50,9 @@ func (h *hold) expired() bool {
 		return false
 	case e.Phase == phase.Unreadable:
 		return idle > unreadableLimit
-	case e.Phase == phase.Ended && e.TTL() > 0: // The journal refused the result, so the server has the only copy.
-		return idle > e.TTL()
+	case e.Phase == phase.Ended && e.TTL() > 0:
+		// The journal lacks the result. The server has it for the TTL, and the follower tries to store it for retryFor.
+		return idle > max(e.TTL(), retryFor)
 	}
 	return idle > max(idleLimit, e.TTL())
 }
