@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"time"
 
@@ -63,15 +64,15 @@ func (r *relay) askOnce(f wire.Frame, line []byte) {
 	}
 }
 
-// possibleAskers returns the open calls. Among those of several peers, it prefers
-// the ones that wait for no other answer, and then the ones that have just begun.
+// possibleAskers returns the open calls, also those whose peer has left, unless they
+// are parked. Among those of several peers, it prefers the ones that wait for no
+// other answer, and then the ones that have just begun.
 func (r *relay) possibleAskers() []*request {
-	var calls []*request
-	for _, req := range r.requests {
-		if req.method == "tools/call" && req.peer != nil && req.reply == nil {
-			calls = append(calls, req)
-		}
-	}
+	calls := r.openCalls()
+	unasked := r.countUnasked(calls)
+	calls = slices.DeleteFunc(calls, func(call *request) bool {
+		return call.peer == nil && (unasked[call.sender] <= 0 || r.hasAsked(call))
+	})
 	slices.SortFunc(calls, func(a, b *request) int { return a.sent.Compare(b.sent) })
 	isOld := func(call *request) bool { return time.Since(call.sent) > freshCall }
 	for _, isUnlikely := range []func(*request) bool{r.hasAsked, isOld} {
@@ -83,12 +84,38 @@ func (r *relay) possibleAskers() []*request {
 	return calls
 }
 
+func (r *relay) openCalls() (calls []*request) {
+	for _, req := range r.requests {
+		if req.method == "tools/call" && req.reply == nil {
+			calls = append(calls, req)
+		}
+	}
+	return calls
+}
+
+// countUnasked returns by how many each sender's calls outnumber their open questions.
+// Among the calls of one batch, that is all that is known of which have asked.
+func (r *relay) countUnasked(calls []*request) map[*outbox]int {
+	unasked := map[*outbox]int{}
+	for _, call := range calls {
+		unasked[call.sender]++
+	}
+	for _, q := range r.questions {
+		if !q.withheld && len(q.askers) > 0 && r.requests[q.askers[0].id.Text()] != nil {
+			unasked[q.askers[0].sender]--
+		}
+	}
+	return unasked
+}
+
 func (r *relay) hasAsked(call *request) bool {
 	return slices.ContainsFunc(r.questions, func(q *question) bool { return len(q.askers) == 1 && q.askers[0] == call })
 }
 
+// haveOnePeer counts a call that has been left as its sender's.
 func haveOnePeer(calls []*request) bool {
-	return !slices.ContainsFunc(calls, func(call *request) bool { return call.peer != calls[0].peer })
+	peerOf := func(call *request) *outbox { return cmp.Or(call.peer, call.sender) }
+	return !slices.ContainsFunc(calls, func(call *request) bool { return peerOf(call) != peerOf(calls[0]) })
 }
 
 // releaseQuestions sends each withheld question whose peer has become clear: the

@@ -45,6 +45,7 @@ type request struct {
 	method string
 	task   string // of tasks/result
 	sent   time.Time
+	sender *outbox // its first peer
 	peer   *outbox // nil once it has left
 	orphan bool    // its first peer has left, so its reply is kept for whoever asks
 	reply  []byte
@@ -144,6 +145,7 @@ func (r *relay) fromPeer(peer *outbox, want byte, f wire.Frame) bool {
 	case f.Method == wire.AwaitMethod && r.requests[id] != nil:
 		r.requests[id].peer = peer
 		r.repeatCallQuestions(r.requests[id])
+		r.releaseQuestions()
 		r.deliver(id)
 		return false
 	case f.Method == wire.AwaitMethod:
@@ -159,7 +161,7 @@ func (r *relay) fromPeer(peer *outbox, want byte, f wire.Frame) bool {
 		peer.send(encode(wire.Frame{ID: f.ID, Result: result}))
 		return false
 	}
-	r.requests[id] = &request{id: slices.Clone(f.ID), method: f.Method, task: task, peer: peer, sent: time.Now()}
+	r.requests[id] = &request{id: slices.Clone(f.ID), method: f.Method, task: task, sender: peer, peer: peer, sent: time.Now()}
 	return true
 }
 

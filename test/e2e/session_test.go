@@ -262,3 +262,28 @@ func TestSessionStoresEachResultInItsCommandsJournal(t *testing.T) {
 	m.run("list").exits(0).count(0)
 	wantProcesses(t, s, 1)
 }
+
+func TestAQuestionThatComesBetweenCommandsReachesItsCall(t *testing.T) {
+	t.Parallel()
+	s, m := setup(t, legacy)
+	left, asked, answered := make(chan struct{}), make(chan struct{}), make(chan struct{})
+	s.On("echo", func(r *request) {
+		r.Send(object{"jsonrpc": "2.0", "id": 1, "method": "elicitation/create", "params": confirmation["confirm"]})
+		r.Until(left)
+		r.Send(object{"jsonrpc": "2.0", "id": 2, "method": "elicitation/create", "params": mcptest.Form("Which?", "name", "string")})
+		close(asked)
+		r.Until(answered)
+		r.Serve()
+	})
+	m = m.on(s.Stdio())
+	m.run("call", "echo", "--key", "k").exits(3)
+	update := m.start("update", "--key", "k", "--answer", "approved=true")
+	update.until("it has answered", func() bool { return s.Count("response") == 1 }).signal(syscall.SIGTERM).wait()
+	close(left)
+	<-asked
+	update = m.start("update", "--key", "k", "--answer", "name=x")
+	update.until("it has answered", func() bool { return s.Count("response") == 2 })
+	close(answered)
+	update.wait().exits(0)
+	m.run("wait", "--key", "k").ends(0)
+}

@@ -1,0 +1,108 @@
+package keeper
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"mcptask/internal/wire"
+)
+
+// A command is a peer of a relay, in a synctest bubble.
+type command struct {
+	relay *relay
+	peer  *outbox
+	heard strings.Builder
+}
+
+func newTestRelay() *relay {
+	return newRelay(struct {
+		io.Reader
+		io.Writer
+	}{nil, io.Discard}, nil)
+}
+
+func join(r *relay) *command {
+	c := &command{relay: r}
+	c.peer = &outbox{w: &c.heard}
+	r.attach(c.peer, wantsToResume)
+	return c
+}
+
+func (c *command) send(method string, id int) *command {
+	c.relay.fromPeer(c.peer, wantsToResume, wire.Frame{ID: fmt.Append(nil, id), Method: method})
+	return c
+}
+
+func (c *command) call(id int) *command { return c.send("tools/call", id) }
+func (c *command) leave()               { c.relay.detach(c.peer) }
+
+func (c *command) got(question string) bool {
+	synctest.Wait()
+	return strings.Contains(c.heard.String(), question)
+}
+
+func serverAsks(r *relay, question string) {
+	f := wire.Frame{ID: fmt.Appendf(nil, "%q", question), Method: "elicitation/create"}
+	r.route(f, encode(f))
+}
+
+func serverReplies(r *relay, id int) {
+	f := wire.Frame{ID: fmt.Append(nil, id), Result: []byte("{}")}
+	r.route(f, encode(f))
+}
+
+func TestAQuestionThatAKilledCommandsCallMayHaveAskedWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newTestRelay()
+		join(r).call(1).leave()
+		other := join(r).call(2)
+		time.Sleep(2 * freshCall)
+		serverAsks(r, "unclear")
+		if other.got("unclear") || join(r).got("unclear") {
+			t.Fatal("another command got the question")
+		}
+		if serverReplies(r, 1); !other.got("unclear") {
+			t.Error("the only call that is left did not get the question")
+		}
+	})
+}
+
+func TestALeftCallsQuestionGoesOnlyToWhoeverTakesItUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newTestRelay()
+		join(r).call(1).leave()
+		join(r).call(2).leave()
+		bystander := join(r)
+		serverAsks(r, "unclear")
+		waiter := join(r).send(wire.AwaitMethod, 1)
+		if bystander.got("unclear") || waiter.got("unclear") {
+			t.Fatal("a command got what may be another's question")
+		}
+		if !waiter.send(wire.AwaitMethod, 2).got("unclear") {
+			t.Error("the command with both calls did not get the question")
+		}
+	})
+}
+
+func TestParkedCallsHoldUpNoOtherQuestion(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newTestRelay()
+		batch := join(r).call(1).call(2)
+		serverAsks(r, "first")
+		serverAsks(r, "second")
+		batch.leave()
+		other := join(r)
+		if serverAsks(r, "of a task"); !other.got("of a task") {
+			t.Error("a task's question was taken for a parked call's")
+		}
+		other.call(3)
+		time.Sleep(2 * freshCall)
+		if serverAsks(r, "of a call"); !other.got("of a call") {
+			t.Error("a call's question waits for the parked calls")
+		}
+	})
+}
