@@ -39,6 +39,7 @@ type hold struct {
 	entry    journal.Entry // the journal's, once it has been seen there
 	since    time.Time     // when it last changed
 	followed bool
+	request  string // the id of the call, if the server holds it open
 }
 
 // expired is never true of work that the server says it is working on: a TTL is
@@ -93,6 +94,11 @@ func (h *holds) keep(e *journal.Entry) {
 		h.work[e.Ref()] = &hold{entry: *e, since: time.Now()}
 	}
 	h.relay.keepResult(serverID(e))
+	if held, request := h.work[e.Ref()], requestID(e); request != held.request {
+		h.relay.dropReply(held.request)
+		h.relay.keepReply(request)
+		held.request = request
+	}
 	select {
 	case h.added <- struct{}{}:
 	default:
@@ -110,6 +116,7 @@ func (h *holds) drop(ref journal.Ref) {
 func (h *holds) remove(ref journal.Ref) {
 	if held := h.work[ref]; held != nil {
 		h.relay.dropResult(serverID(&held.entry))
+		h.relay.dropReply(held.request)
 		delete(h.work, ref)
 	}
 	h.outputLog.end(ref)

@@ -29,7 +29,11 @@ type question struct {
 func (r *relay) ask(f wire.Frame, line []byte) {
 	q := &question{id: f.ID.Text(), line: line}
 	if !namesTask(f) {
-		q.askers = r.possibleAskers()
+		calls := r.openCalls()
+		for _, call := range calls {
+			call.asked = true
+		}
+		q.askers = r.possibleAskers(calls)
 	}
 	r.questions = append(r.questions, q)
 	if len(q.askers) > 0 {
@@ -67,8 +71,7 @@ func (r *relay) askOnce(f wire.Frame, line []byte) {
 // possibleAskers returns the open calls, also those whose peer has left, unless they
 // are parked. Among those of several peers, it prefers the ones that wait for no
 // other answer, and then the ones that have just begun.
-func (r *relay) possibleAskers() []*request {
-	calls := r.openCalls()
+func (r *relay) possibleAskers(calls []*request) []*request {
 	unasked := r.countUnasked(calls)
 	calls = slices.DeleteFunc(calls, func(call *request) bool {
 		return call.peer == nil && (unasked[call.sender] <= 0 || r.hasAsked(call))

@@ -48,6 +48,8 @@ type request struct {
 	sender *outbox // its first peer
 	peer   *outbox // nil once it has left
 	orphan bool    // its first peer has left, so its reply is kept for whoever asks
+	asked  bool    // a question came while it was open, so its peer may stay and yet stop waiting
+	held   bool    // a hold is for this call
 	reply  []byte
 }
 
@@ -287,7 +289,11 @@ func (r *relay) deliver(id string) {
 		return
 	}
 	req.peer.send(req.reply)
-	if !req.orphan {
+	switch {
+	case req.orphan:
+	case req.asked:
+		r.dropReplySoon(id)
+	default:
 		delete(r.requests, id)
 	}
 }
