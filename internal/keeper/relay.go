@@ -304,7 +304,7 @@ func exitFrame(ending string) []byte {
 }
 
 func refusal(id jsonx.View) []byte {
-	body, _ := jsonx.Marshal(jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "Method not found"})
+	body, _ := jsonx.Marshal(jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "Method not found", Data: json.RawMessage(wire.KeeperRefusal)})
 	return encode(wire.Frame{ID: id, Error: body})
 }
 

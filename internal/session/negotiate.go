@@ -17,8 +17,12 @@ import (
 
 // This file chooses the era. The openings themselves are in opening.go.
 
-// probeTimeout is how long a stdio server may ignore server/discover.
-const probeTimeout = 3 * time.Second
+const (
+	// probeTimeout is how long a stdio server may ignore server/discover.
+	probeTimeout = 3 * time.Second
+	// probeGrace is how much longer it may, once it has answered initialize. Until then it may have been starting.
+	probeGrace = time.Second
+)
 
 // negotiate opens a session in the wanted era, or else in the best one.
 func (p *Pool) negotiate(ctx context.Context, wanted Era) (*Session, error) {
@@ -78,7 +82,7 @@ func (p *Pool) preferTasks(ctx context.Context, modern *Session) (_ *Session, su
 	legacy, err := p.openLegacy(ctx)
 	switch {
 	case err != nil:
-		return modern, !isPassing(err)
+		return modern, !isPassing(err) && !isFromKeeper(fault.From(err))
 	case legacy.info.OffersTasks():
 		modern.close()
 		return legacy, true
@@ -88,8 +92,8 @@ func (p *Pool) preferTasks(ctx context.Context, modern *Session) (_ *Session, su
 }
 
 // probe tries server/discover, and then initialize. It is sure of the era
-// unless a passing fault may have hidden a modern server. A legacy stdio server
-// may ignore server/discover, so its reply is awaited only if expectModern.
+// unless a passing fault, a slow start or a keeper may have hidden a modern server. A
+// legacy stdio server may ignore server/discover, so its reply is awaited only if expectModern.
 func (p *Pool) probe(ctx context.Context, expectModern, modernOnly bool) (_ *Session, sure bool, _ error) {
 	s, err := p.dial(ctx, "")
 	if err != nil {
@@ -119,6 +123,8 @@ func (p *Pool) afterSilence(ctx context.Context, s *Session, discovery *Pending)
 	err := s.initialize(ctx)
 	if err != nil {
 		discovery.Wait(ctx, probeTimeout)
+	} else {
+		discovery.Wait(ctx, probeGrace)
 	}
 	isModern := discovery.IsDone() && s.acceptDiscovery(discovery) == nil
 	switch {
@@ -128,14 +134,18 @@ func (p *Pool) afterSilence(ctx context.Context, s *Session, discovery *Pending)
 		s.close() // it has accepted both openings, so its era is in doubt
 		return p.probe(ctx, true, true)
 	}
-	return p.asLegacy(ctx, s, err)
+	// A refusal that comes this late may only mean that initialize was served first.
+	refusedLate := discovery.IsDone() && !s.dead()
+	s, sure, err = p.asLegacy(ctx, s, err)
+	return s, sure && !refusedLate, err
 }
 
 // afterRefusal tries initialize on a server whose probe failed.
 func (p *Pool) afterRefusal(ctx context.Context, s *Session, probeErr *fault.Error) (_ *Session, sure bool, _ error) {
 	err := s.initialize(ctx)
 	if !p.IsHTTP() {
-		return p.asLegacy(ctx, s, err)
+		s, sure, err = p.asLegacy(ctx, s, err)
+		return s, sure && !isFromKeeper(probeErr), err
 	}
 	if err != nil {
 		return nil, false, s.fail(moreTelling(probeErr, fault.From(err)))
@@ -165,6 +175,9 @@ func (p *Pool) asLegacy(ctx context.Context, s *Session, err error) (_ *Session,
 	}
 	return s, true, nil
 }
+
+// isFromKeeper is true of a refusal that says nothing of which eras the server speaks.
+func isFromKeeper(e *fault.Error) bool { return string(e.Data) == wire.KeeperRefusal }
 
 // moreTelling picks the error to report when both openings have failed. That of
 // initialize counts, unless it may only say that the server is a modern one.

@@ -11,3 +11,6 @@ const (
 	// ExitMethod is the keeper's last word: its params say how the server ended.
 	ExitMethod = "keeper/exit"
 )
+
+// KeeperRefusal is the data of an error that a keeper gives in its server's place.
+const KeeperRefusal = `"keeper/refused"`
