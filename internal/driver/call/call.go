@@ -134,6 +134,7 @@ func (d *Driver) Get(ctx context.Context, block bool) (driver.State, error) {
 	if d.pending == nil && (block || !asks) {
 		d.awaitReply()
 		d.pending.Wait(ctx, session.DeliveryTime) // the reply may have come long ago
+		asks = d.collect() > 0                    // and so may a question
 	}
 	// A question can still be answered after its stream was cut, but not after its session has gone.
 	if d.pending == nil || !d.pending.IsDone() || (asks && d.pending.Err != nil && !fault.IsSessionGone(d.pending.Err)) {
