@@ -36,9 +36,6 @@ func errElsewhere() error {
 // watchElsewhere is the step of such work. Nothing that it concludes is stored.
 func (w *work) watchElsewhere(ctx context.Context) (poll.Next, error) {
 	w.unclaim() // It was taken if the work still had no handle at the first read.
-	if w.elsewhere == nil {
-		w.elsewhere = new(sightings)
-	}
 	e := w.entry
 	switch {
 	case w.action == Look, w.action == Advance && w.handleSuffices():

@@ -13,6 +13,7 @@ import (
 
 // finish gives the work its last record, whatever ended its loop.
 func (w *work) finish(err error) {
+	w.needScratch()
 	err = w.leave(err)
 	if err == nil {
 		err = w.verdict()

@@ -15,12 +15,29 @@ const restAbove = 10_000
 // restIfCrowded drops, between two looks, all that can be made again from the
 // entry. That halves the memory of a wait on very many tasks.
 func (w *work) restIfCrowded(next poll.Next) {
-	e := w.entry
-	isOnlyPolled := w.task != nil && !next.Pushed && !next.Now && e.Phase == phase.Running && !w.questions.isLagging()
-	listensForQuestions := e.Kind == client.KindTask && e.Era == client.Legacy
-	if isOnlyPolled && e.HasHandle() && !listensForQuestions && w.lane.Len() > restAbove {
+	if w.isOnlyPolled(next) && (w.AlwaysRest || w.lane.Len() > restAbove) {
 		w.closeTask()
-		w.history, w.nextStep = nil, (*work).endRest
+		w.history, w.scratch, w.nextStep = nil, nil, (*work).endRest
+	}
+}
+
+// isOnlyPolled is true of work whose next look needs nothing but its entry.
+func (w *work) isOnlyPolled(next poll.Next) bool {
+	e := w.entry
+	switch {
+	case w.goal.First != Advance, w.submission != nil, w.task == nil, next.Pushed, next.Now:
+		return false
+	case w.questions.decisions != nil, w.questions.isLagging():
+		return false
+	case e.Kind == client.KindTask && e.Era == client.Legacy:
+		return false // It listens for questions.
+	}
+	return e.Phase == phase.Running && e.HasHandle()
+}
+
+func (w *work) needScratch() {
+	if w.scratch == nil {
+		w.scratch = new(scratch)
 	}
 }
 

@@ -84,6 +84,8 @@ type Options struct {
 	TakeRequests bool // let other commands cancel or answer a call in flight
 	// Handover is set in the keeper that sends a detached call.
 	Handover *Handover
+	// AlwaysRest lets tests reach what a wait does on very many tasks, with only a few.
+	AlwaysRest bool
 	// OnPhase, if set, hears of each change of phase. It must not block.
 	OnPhase func(from, to phase.Phase)
 }

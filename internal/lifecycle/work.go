@@ -55,23 +55,28 @@ type work struct {
 	action       Action // what is left to do of the goal
 	releaseClaim func() // nil unless the claim is held
 	saveErr      error  // why the journal lacks the entry's latest state
-	waitingSince time.Time
-	denials      denials
 
-	call      outgoingCall
-	questions questions
-	history   *history   // nil until the first step
-	mailbox   *mailbox   // nil unless we are sending the call
-	onlooker  *onlooker  // nil unless another process is
-	elsewhere *sightings // nil unless it has been on another machine's server
+	*scratch           // nil until the first step, and while the work rests
+	history  *history  // likewise
+	mailbox  *mailbox  // nil unless we are sending the call
+	onlooker *onlooker // nil unless another process is
 
-	gaveUpSlot bool
 	stopAside  func() bool // nil unless the work is set aside, as another machine's row
+	gaveUpSlot bool
 
 	replayed  bool // its key named earlier work
 	afterStop bool // it was taken up only to say how it stands
 	shown     shown
-	toolReply json.RawMessage // printed in place of the result
+}
+
+// scratch is what one step leaves for the next. Work that is only polled leaves nothing.
+type scratch struct {
+	call         outgoingCall
+	questions    questions
+	denials      denials
+	elsewhere    sightings
+	waitingSince time.Time
+	toolReply    json.RawMessage // printed in place of the result
 }
 
 var done = poll.Next{Done: true}
@@ -80,6 +85,7 @@ var done = poll.Next{Done: true}
 var errOvertaken = errors.New("another process has changed the work")
 
 func (w *work) step(ctx context.Context) (poll.Next, error) {
+	w.needScratch()
 	next, err := w.nextStep(w, w.watched(ctx))
 	w.logState()
 	w.logOutage(err)

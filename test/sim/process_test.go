@@ -106,7 +106,7 @@ func (p *process) main(ctx context.Context) int {
 	}
 	runner := lifecycle.New(ctx, lifecycle.Options{
 		Journal: mount{p.machine, p}.journal(), Answers: must(answer.New(answers)), Observer: p, OnPhase: p.checkTransition,
-		Poll: poll.Options{RetryFor: p.retryFor, Concurrency: 4},
+		Poll: poll.Options{RetryFor: p.retryFor, Concurrency: 4}, AlwaysRest: p.dice("rest").IntN(2) == 0,
 	})
 
 	goal := lifecycle.Goal{First: verbs[p.verb], Wait: p.wait}
