@@ -76,6 +76,7 @@ Examples:
 
 func (c *command) runBatch(ctx context.Context, o *batchOptions, b *batch.Batch) error {
 	c.concurrency = cmp.Or(c.concurrency, defaultBatchConcurrency)
+	tuneRuntime(len(b.Rows))
 	c.tally.useBatch(b, o)
 	rows := c.newRowPrinter(b, o.ordered)
 

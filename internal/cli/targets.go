@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"runtime/debug"
 	"slices"
 
 	"mcptask/client"
@@ -33,22 +31,16 @@ func (c *command) follow(ctx context.Context, args []string, kind client.Kind, g
 
 func (c *command) locate(ctx context.Context, args []string, kind client.Kind) ([]lifecycle.Target, error) {
 	if c.namesOnlyABatch(args) {
-		return c.pool.LocateBatch(ctx, c.batchKey)
+		targets, err := c.pool.LocateBatch(ctx, c.batchKey)
+		tuneRuntime(len(targets))
+		return targets, err
 	}
 	records, err := c.named(ctx, args)
 	if err != nil {
 		return nil, err
 	}
-	saveMemoryFor(len(records))
+	tuneRuntime(len(records))
 	return c.pool.Locate(ctx, records, kind)
-}
-
-// saveMemoryFor has garbage collected sooner if there are very many tasks. They fill
-// the heap and stay, and by default it grows to twice their size.
-func saveMemoryFor(tasks int) {
-	if tasks > 50_000 && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
 }
 
 func (c *command) namesOnlyABatch(args []string) bool {
