@@ -46,6 +46,16 @@ func (j *Journal) Load(ctx context.Context, folder string, ref Ref) (*Entry, err
 	return e, err
 }
 
+// IsCurrent reports whether the store is seen to have e's version still. That is
+// cheaper than reading an entry, which is long after many answers.
+func (j *Journal) IsCurrent(ctx context.Context, e *Entry) bool {
+	if !e.IsStored() {
+		return false
+	}
+	_, version, err := j.store.Head(ctx, e.path())
+	return err == nil && version == e.Version
+}
+
 // Current returns what is stored under e's name now, without its result. If that
 // is nothing of use, such as a damaged entry, version is what a write must replace.
 func (j *Journal) Current(ctx context.Context, e *Entry) (stored *Entry, version store.Version, err error) {

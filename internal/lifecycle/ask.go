@@ -161,7 +161,7 @@ func (w *work) deliver(ctx context.Context, responses map[string]client.Response
 		return w.waitForClaim(), nil
 	}
 	w.waitingSince = time.Time{}
-	if stored := w.sameStored(w.Journal.Get); stored != nil {
+	if stored := w.changedElsewhere(); stored != nil {
 		if stored.Phase == phase.Ended && w.adoptEnding() {
 			w.action = Advance
 			return done, nil

@@ -141,8 +141,16 @@ func (w *work) sameStored(get func(context.Context, string, journal.Ref) (*journ
 	return stored
 }
 
+// changedElsewhere returns what another process has stored of this work since we read or wrote it.
+func (w *work) changedElsewhere() *journal.Entry {
+	if w.Journal.IsCurrent(w.storeCtx, w.entry) {
+		return nil
+	}
+	return w.sameStored(w.Journal.Get)
+}
+
 func (w *work) mergeStored() {
-	if stored := w.sameStored(w.Journal.Get); stored != nil {
+	if stored := w.changedElsewhere(); stored != nil {
 		w.merge(stored)
 	}
 }

@@ -7,13 +7,14 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -139,7 +140,9 @@ func (s *Store) changeIf(ctx context.Context, name string, old store.Version, lo
 
 var newline = []byte("\n")
 
+// A version is never stored, so each process may have a hash of its own.
+var versionSeed = maphash.MakeSeed()
+
 func versionOf(head []byte) store.Version {
-	sum := sha256.Sum256(head)
-	return store.Version(sum[:16])
+	return store.Version(strconv.FormatUint(maphash.Bytes(versionSeed, head), 36))
 }
