@@ -35,11 +35,17 @@ func lockByLink(file, path string) (unlock func()) {
 	}
 }
 
-// pin keeps the file at path from being freed, or returns nil. A rename frees the
-// file that it replaces while it holds the folder's lock, which stalls all other writers.
+// pin keeps the file at path from being freed, or returns nil. On ext4, a rename frees
+// the file that it replaces while it holds the folder's lock, which stalls all other writers.
+// Nothing else is pinned: NFS would move an open file aside first, and a crash could then lose it.
 func pin(path string) (unpin func()) {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
+		return nil
+	}
+	var mount unix.Statfs_t
+	if unix.Fstatfs(fd, &mount) != nil || mount.Type != unix.EXT4_SUPER_MAGIC {
+		unix.Close(fd)
 		return nil
 	}
 	return func() { unix.Close(fd) }
