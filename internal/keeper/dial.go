@@ -28,7 +28,7 @@ type Dialer struct {
 	// Note, if set, gets what a server prints during a slow start.
 	Note func(progress string)
 
-	// pipes is a set of *pipe. Several may lead to one keeper, and a closed one takes nothing.
+	// pipes is the set of each open *pipe. Several may lead to one keeper.
 	pipes sync.Map
 }
 
@@ -56,6 +56,7 @@ func (d *Dialer) Dial(ctx context.Context, session string) (io.ReadWriteCloser, 
 		p.tell(journalMethod, d.Config.JournalURL)
 	}
 	d.pipes.Store(p, nil)
+	p.forget = func() { d.pipes.Delete(p) }
 	return p, p.socket, nil
 }
 

@@ -18,6 +18,7 @@ type pipe struct {
 	socket string
 	exited <-chan error // nil unless the keeper is our child
 	hush   func()       // nil unless the server's output may be shown
+	forget func()       // nil unless a dialer knows it
 }
 
 // slowStart is how long a server may be silent before its output is shown.
@@ -50,6 +51,9 @@ func (p *pipe) tell(method string, params any) {
 func (p *pipe) Close() error {
 	if p.hush != nil {
 		p.hush()
+	}
+	if p.forget != nil {
+		p.forget()
 	}
 	_ = p.SetDeadline(time.Now().Add(exchangeTimeout))
 	_ = p.CloseWrite()

@@ -3,6 +3,7 @@ package keeper
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -126,6 +127,10 @@ func (k *keeper) openHTTP(l httpLaunch, parts Parts) error {
 }
 
 func (k *keeper) recordSession(l launch) error {
+	// A keeper that stalled may wake after its starter has left, and the next command has started another.
+	if current, _ := l.Session.File.read(); current != nil && current.isOpen() {
+		return errors.New("the session already has a keeper")
+	}
 	k.life.record = sessionRecord{SessionInfo: l.Session.Info, Socket: k.config.Socket}
 	if l.HTTP != nil {
 		k.life.record.HTTP = &l.HTTP.Shared

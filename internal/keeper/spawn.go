@@ -81,8 +81,7 @@ func startProcess(l launch) (*process, error) {
 	return &process{cmd: cmd, stdin: stdin, stdout: stdout, exited: make(chan error, 1)}, nil
 }
 
-// awaitReadiness ends a keeper that stays silent, which might otherwise wake later
-// and take a session from the one that the next command has started.
+// awaitReadiness ends a keeper that stays silent, so that none is left behind.
 func (k *process) awaitReadiness(ctx context.Context, timeout time.Duration) (readiness, error) {
 	defer context.AfterFunc(ctx, func() { k.stdout.Close() })()
 	late := time.AfterFunc(timeout, func() { _ = k.cmd.Process.Kill() })

@@ -10,6 +10,24 @@ import (
 	"time"
 )
 
+func TestLateKeeperLeavesTheSessionToItsSuccessor(t *testing.T) {
+	file := sessionFile(filepath.Join(t.TempDir(), "session"))
+	record := func(socket string) error {
+		k := &keeper{config: Config{Socket: socket}, life: new(lifetime)}
+		return k.recordSession(launch{Session: &sessionLaunch{File: file}})
+	}
+	living := "/tmp/mcptask-0/0123456789ab-" + ownTag() + socketSuffix
+	if err := record(living); err != nil {
+		t.Fatal(err)
+	}
+	if err := record("late"); err == nil {
+		t.Error("the late keeper was let in")
+	}
+	if got, _ := file.read(); got == nil || got.Socket != living {
+		t.Errorf("the session is %+v, want it at %s", got, living)
+	}
+}
+
 func TestSilentKeeperIsEnded(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "silent")
 	if err := os.WriteFile(program, []byte("#!/bin/sh\nexec sleep 600\n"), 0o700); err != nil {
