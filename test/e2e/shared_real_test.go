@@ -72,7 +72,8 @@ func survivesSignalsAndRestarts(t *testing.T, j sharedJournal, services []*servi
 	run := func(i int) *process {
 		m := f.runner()
 		m.timeout *= 5
-		return m.start("call", []string{"work", "work", "paid"}[i%3], "run="+strconv.Itoa(i), "--key", strconv.Itoa(i))
+		// By default an outage is ridden out for as long as a run may take here, which would pass for a hang.
+		return m.start("call", []string{"work", "work", "paid"}[i%3], "run="+strconv.Itoa(i), "--key", strconv.Itoa(i), "--retry-for", "1m")
 	}
 	var span time.Duration
 	for i := range 2 { // The first run makes the table.
