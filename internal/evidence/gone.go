@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -23,14 +24,37 @@ import (
 //   - The server's error repeats the id, and either nothing shows that the id
 //     ever existed or the session that held it is gone (DeniesUnseenID).
 //
-// One reply may come from a replica that lags, so package lifecycle asks for
-// some seconds before it believes it. It need not if the error is certain:
+// One reply may come from a replica that lags, so it is believed only among
+// enough others (Denials), or if the error is certain:
 //
 //   - The work's process is dead, and a new one does not know the work.
 //   - The id now names other work (see ended.go).
 
 // codeResourceNotFound is the code that MCP gave to an unknown resource until 2025-11-25.
 const codeResourceNotFound = -32002
+
+const (
+	// missingAfter is how long a server must go on denying work before it is believed.
+	// A replica that lags, or a store that restarts, denies it for a moment too.
+	missingAfter = 3 * time.Second
+	// minDenials keeps two replies with an outage between them from counting as that long.
+	minDenials = 4
+)
+
+// Denials are the replies in a row which say that the work is not found.
+type Denials struct {
+	since time.Time
+	count int
+}
+
+// Add counts one more, and reports whether the work is now known to be gone.
+func (d *Denials) Add(denial error) (gone bool) {
+	if d.count == 0 {
+		d.since = time.Now()
+	}
+	d.count++
+	return isCertain(denial) || d.count >= minDenials && time.Since(d.since) >= missingAfter
+}
 
 // RefusesSession reports whether e may mean that its HTTP session has ended.
 // The spec says 404, and real servers also say 400.
@@ -77,9 +101,9 @@ func Gone(format string, args ...any) *fault.Error {
 	return e
 }
 
-// CertainlyGone reports whether err, or an error that it wraps, says that
+// isCertain reports whether err, or an error that it wraps, says that
 // asking again would not find the work.
-func CertainlyGone(err error) bool {
+func isCertain(err error) bool {
 	e, ok := errors.AsType[*fault.Error](err)
 	return ok && e.Kind == fault.NotFound && e.Certain
 }

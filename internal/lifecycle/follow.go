@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"mcptask/client"
+	"mcptask/internal/evidence"
 	"mcptask/internal/phase"
 	"mcptask/poll"
 )
@@ -138,7 +139,7 @@ func (w *work) observe(state client.State) error {
 	e := w.entry
 	handleBefore, phaseBefore := e.Handle, e.Phase
 	w.lane.health.answered()
-	w.denials = denials{}
+	w.denials = evidence.Denials{}
 
 	state = w.withoutAnswered(state)
 	handle := w.task.Handle()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mcptask/client"
+	"mcptask/internal/evidence"
 	"mcptask/internal/journal"
 	"mcptask/internal/phase"
 	"mcptask/poll"
@@ -73,7 +74,7 @@ type work struct {
 type scratch struct {
 	call         outgoingCall
 	questions    questions
-	denials      denials
+	denials      evidence.Denials
 	elsewhere    sightings
 	waitingSince time.Time
 	toolReply    json.RawMessage // printed in place of the result

@@ -40,11 +40,11 @@ type Task struct {
 	jar         wire.Jar
 	jarSaved    time.Time // when the header last took the cookies
 
-	last        driver.State
-	unseen      bool      // it was attached by an id alone, and the server has yet to show it
-	badReplies  int       // in a row
-	cancelling  bool      // the server has accepted a cancel
-	deniedSince time.Time // the first reply since then that did not find the work
+	last       driver.State
+	unseen     bool             // it was attached by an id alone, and the server has yet to show it
+	badReplies int              // in a row
+	cancelling bool             // the server has accepted a cancel
+	denials    evidence.Denials // since then
 }
 
 // Handle returns the work's handle as it is now.
@@ -142,7 +142,7 @@ func (t *Task) read(ctx context.Context, look func() (driver.State, error)) (dri
 		return err
 	})
 	if err == nil {
-		t.badReplies, t.deniedSince = 0, time.Time{}
+		t.badReplies, t.denials = 0, evidence.Denials{}
 		return t.record(ctx, state), nil
 	}
 	e := fault.From(err)
@@ -156,15 +156,9 @@ func (t *Task) read(ctx context.Context, look func() (driver.State, error)) (dri
 	return driver.State{}, e
 }
 
-// droppedAfter is how long a server must deny cancelled work before that counts as its ending.
-const droppedAfter = 2 * time.Second
-
 // deniedAfterCancel tells a server that drops what it cancels from a replica that lags.
 func (t *Task) deniedAfterCancel(ctx context.Context, denial *fault.Error) (driver.State, error) {
-	if t.deniedSince.IsZero() {
-		t.deniedSince = time.Now()
-	}
-	if time.Since(t.deniedSince) < droppedAfter && !evidence.CertainlyGone(denial) {
+	if !t.denials.Add(denial) {
 		denial.Kind, denial.Transient = fault.Unreachable, true
 		return driver.State{}, denial
 	}
