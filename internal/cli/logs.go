@@ -155,11 +155,11 @@ func (r *logReader) follow(ctx context.Context) error {
 		}
 	}()
 	for {
-		if err := poll.Retry(ctx, r.outageLimit(true), func() error { return r.reread(ctx) }); err != nil {
-			return cmp.Or(context.Cause(ctx), err)
+		if err := r.rideOut(ctx, r.reread); err != nil {
+			return err
 		}
 		if r.isOver() {
-			return r.printAll(ctx)
+			return r.rideOut(ctx, r.printAll)
 		}
 		if watched == nil && r.entry.HasHandle() {
 			watched = r.watch(watchCtx)
@@ -171,10 +171,27 @@ func (r *logReader) follow(ctx context.Context) error {
 			}
 		default:
 		}
-		if err := cmp.Or(r.printNew(ctx), sleep(ctx, logPollInterval)); err != nil {
+		if err := cmp.Or(r.rideOut(ctx, r.printNew), sleep(ctx, logPollInterval)); err != nil {
 			return err
 		}
 	}
+}
+
+// rideOut repeats a read through an outage of the journal's store, of which it tells once.
+func (r *logReader) rideOut(ctx context.Context, read func(context.Context) error) error {
+	limit, noted := r.outageLimit(true), false
+	err := poll.Retry(ctx, limit, func() error {
+		err := read(ctx)
+		if lifecycle.MayPass(err) && limit > 0 && !noted && ctx.Err() == nil {
+			noted = true
+			r.note(lifecycle.OutageNote(err, limit))
+		}
+		return err
+	})
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
 }
 
 func (r *logReader) reread(ctx context.Context) error {

@@ -41,18 +41,22 @@ func (h *health) answered() {
 	h.lastAnswer, h.down = time.Now(), false
 }
 
-// noteOutage says why a wait is not getting on, at most once a minute for a server.
-func (w *work) noteOutage(err error) {
-	if !isPassing(err) || w.Poll.RetryFor == 0 {
+// noteOutage says why the command is not getting on, at most once a minute for a server or a store.
+func (r *Runner) noteOutage(h *health, err error, limit time.Duration) {
+	if !MayPass(err) || limit == 0 {
 		return
 	}
-	h := &w.lane.health
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if time.Since(h.noted) > time.Minute {
 		h.noted = time.Now()
-		w.outbox.post(func() { w.Observer.Note(fmt.Sprintf("%v; retrying for up to %s", err, w.Poll.RetryFor)) })
+		r.outbox.post(func() { r.Observer.Note(OutageNote(err, limit)) })
 	}
+}
+
+// OutageNote is what the user is told of an outage that is being ridden out.
+func OutageNote(err error, limit time.Duration) string {
+	return fmt.Sprintf("%v; retrying for up to %s", err, limit)
 }
 
 // outage reports whether err may pass, and how long the other side asked to wait.
@@ -63,7 +67,8 @@ func outage(err error) (retryAfter time.Duration, passing bool) {
 	return 0, false
 }
 
-func isPassing(err error) bool {
+// MayPass reports whether err is an outage, which is worth waiting out.
+func MayPass(err error) bool {
 	_, passing := outage(err)
 	return passing
 }
@@ -95,6 +100,9 @@ func (r *Runner) retryUnsent(ctx context.Context, h *health, try func() error) e
 		left := r.retryTimeLeft(h, began, firstThrottle, isBusy(err))
 		if left <= 0 {
 			return exhaustedError{err}
+		}
+		if left > ShortRetry {
+			r.noteOutage(h, err, left.Round(time.Second))
 		}
 		// Retry first gets the error that we already have, so that it pauses before it tries.
 		last := err

@@ -93,7 +93,7 @@ func (w *work) step(ctx context.Context) (poll.Next, error) {
 	if w.entry.HasHandle() {
 		w.closeMailbox()
 	}
-	if w.entry.HasHandle() && !isPassing(w.saveErr) { // Until the handle is stored, others must go on waiting.
+	if w.entry.HasHandle() && !MayPass(w.saveErr) { // Until the handle is stored, others must go on waiting.
 		w.unclaim()
 	}
 	switch {
@@ -106,7 +106,7 @@ func (w *work) step(ctx context.Context) (poll.Next, error) {
 		w.announce()
 		w.restIfCrowded(next)
 	case err != nil && ctx.Err() == nil && w.goal.Wait:
-		w.noteOutage(err)
+		w.noteOutage(&w.lane.health, err, w.Poll.RetryFor)
 	}
 	return next, err
 }

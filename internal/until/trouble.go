@@ -3,14 +3,12 @@ package until
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"mcptask/client"
 	"mcptask/internal/lifecycle"
-	"mcptask/poll"
 )
 
 // expressionRetry is how long an expression may keep failing on results that are no errors.
@@ -78,23 +76,15 @@ func needsTheUser(failure *client.Error, wasSent bool) bool {
 	case client.Usage, client.Unauthorised, lifecycle.InputRequired:
 		return true
 	case client.Unreachable:
-		return !wasSent && !mayPass(failure)
+		return !wasSent && !lifecycle.MayPass(failure)
 	}
 	return false
-}
-
-func mayPass(err error) bool {
-	transient, ok := errors.AsType[poll.Transient](err)
-	if ok {
-		_, ok = transient.Transient()
-	}
-	return ok
 }
 
 // noteTrouble says why the wait is not getting on, once for each cause in a row.
 func (w *waiter) noteTrouble(ctx context.Context, err error) {
 	trouble := ""
-	if mayPass(err) && ctx.Err() == nil && w.Runner.Poll.RetryFor > 0 {
+	if lifecycle.MayPass(err) && ctx.Err() == nil && w.Runner.Poll.RetryFor > 0 {
 		trouble = err.Error()
 	}
 	if trouble != "" && trouble != w.lastTrouble {

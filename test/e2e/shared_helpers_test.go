@@ -49,11 +49,21 @@ type bucket struct {
 	s3test.Bucket
 	sharedJournal
 	status atomic.Int64 // if set, it is the answer to every request
+	reads  atomic.Int64
+}
+
+// isPolled reports whether more reads have come since than a command's start takes.
+func (b *bucket) isPolled() func() bool {
+	before := b.reads.Load()
+	return func() bool { return b.reads.Load() > before+15 }
 }
 
 func newBucket(t *testing.T) *bucket {
 	b := new(bucket)
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet || r.Method == http.MethodHead {
+			b.reads.Add(1)
+		}
 		if status := int(b.status.Load()); status != 0 {
 			s3test.Refuse(w, status, "")
 		} else {
