@@ -148,6 +148,12 @@ func (m machine) start(args ...string) *process {
 	p.cmd.Env = m.environ()
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from the terminal, if there is one
 	p.cmd.WaitDelay = patience / 3
+	p.cmd.Cancel = func() error {
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			return p.cmd.Process.Signal(syscall.SIGQUIT) // Go prints where each goroutine hangs.
+		}
+		return p.cmd.Process.Kill()
+	}
 	if err := p.cmd.Start(); err != nil {
 		cancel()
 		m.t.Fatal(err)
