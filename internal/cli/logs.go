@@ -155,11 +155,11 @@ func (r *logReader) follow(ctx context.Context) error {
 		}
 	}()
 	for {
-		if err := r.rideOut(ctx, r.reread); err != nil {
+		if err := r.retryRead(ctx, r.reread); err != nil {
 			return err
 		}
 		if r.isOver() {
-			return r.rideOut(ctx, r.printAll)
+			return r.retryRead(ctx, r.printAll)
 		}
 		if watched == nil && r.entry.HasHandle() {
 			watched = r.watch(watchCtx)
@@ -171,18 +171,18 @@ func (r *logReader) follow(ctx context.Context) error {
 			}
 		default:
 		}
-		if err := cmp.Or(r.rideOut(ctx, r.printNew), sleep(ctx, logPollInterval)); err != nil {
+		if err := cmp.Or(r.retryRead(ctx, r.printNew), sleep(ctx, logPollInterval)); err != nil {
 			return err
 		}
 	}
 }
 
-// rideOut repeats a read through an outage of the journal's store, of which it tells once.
-func (r *logReader) rideOut(ctx context.Context, read func(context.Context) error) error {
+// retryRead repeats a read while the journal's store is unavailable, and tells the user once.
+func (r *logReader) retryRead(ctx context.Context, read func(context.Context) error) error {
 	limit, noted := r.outageLimit(true), false
 	err := poll.Retry(ctx, limit, func() error {
 		err := read(ctx)
-		if lifecycle.MayPass(err) && limit > 0 && !noted && ctx.Err() == nil {
+		if lifecycle.IsTransient(err) && limit > 0 && !noted && ctx.Err() == nil {
 			noted = true
 			r.note(lifecycle.OutageNote(err, limit))
 		}

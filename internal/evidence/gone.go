@@ -37,7 +37,8 @@ const (
 	// missingAfter is how long a server must go on denying work before it is believed.
 	// A replica that lags, or a store that restarts, denies it for a moment too.
 	missingAfter = 3 * time.Second
-	// minDenials keeps two replies with an outage between them from counting as that long.
+	// minDenials is how many denials are needed as well. Time alone would let two
+	// replies with an outage between them count as a lasting denial.
 	minDenials = 4
 )
 
@@ -47,7 +48,7 @@ type Denials struct {
 	count int
 }
 
-// Add counts one more, and reports whether the work is now known to be gone.
+// Add counts one more denial, and reports whether the work is now known to be gone.
 func (d *Denials) Add(denial error) (gone bool) {
 	if d.count == 0 {
 		d.since = time.Now()

@@ -58,7 +58,7 @@ func kindOf(err error) client.ErrorKind {
 	if _, ok := errors.AsType[*remote.Error](err); ok {
 		return client.Unreachable
 	}
-	if unavailable, ok := errors.AsType[*journal.UnavailableError](err); ok && MayPass(unavailable) {
+	if unavailable, ok := errors.AsType[*journal.UnavailableError](err); ok && IsTransient(unavailable) {
 		return client.Unreachable
 	}
 	return client.Usage

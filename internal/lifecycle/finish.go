@@ -39,7 +39,7 @@ func (w *work) finish(err error) {
 // leave lets go of the work, and returns the error that the command ends with.
 func (w *work) leave(err error) error {
 	defer func() {
-		if !MayPass(w.saveErr) { // Otherwise retire does it, once the state is stored.
+		if !IsTransient(w.saveErr) { // Otherwise retire does it, once the state is stored.
 			w.unclaim()
 		}
 	}()
@@ -188,7 +188,7 @@ func (w *work) lastRecord(err error) *Record {
 	if err != nil {
 		r.Error = AsError(err)
 	}
-	if MayPass(err) {
+	if IsTransient(err) {
 		explained := *r.Error
 		explained.Message += fmt.Sprintf("; gave up after %s (--retry-for)", w.Poll.RetryFor)
 		r.Error = &explained
@@ -255,7 +255,7 @@ func (w *work) undelivered(r *Record, cause error, flags ...string) {
 // retire makes room for other work. If the journal is in an outage, it first
 // waits for it, so that the state which was printed is stored too.
 func (w *work) retire() {
-	if MayPass(w.saveErr) {
+	if IsTransient(w.saveErr) {
 		w.active.Go(w.storeLate)
 	} else {
 		w.unclaim()

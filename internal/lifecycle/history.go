@@ -122,7 +122,7 @@ func (w *work) logAnswers(responses map[string]client.Response) {
 }
 
 func (w *work) logOutage(err error) {
-	if h := w.history; MayPass(err) && time.Since(h.outageAt) > time.Minute {
+	if h := w.history; IsTransient(err) && time.Since(h.outageAt) > time.Minute {
 		h.outageAt = time.Now()
 		h.log(worklog.Event{Type: worklog.Outage, Message: err.Error()})
 	}

@@ -11,8 +11,8 @@ import (
 // missingPause is the time between looks at work that the server denies.
 const missingPause = 500 * time.Millisecond
 
-// confirmMissing looks again until package evidence counts the work as gone. One
-// denial is enough only after an earlier command has concluded so.
+// confirmMissing polls again until the denials prove that the work is gone. If an
+// earlier command has already marked it as missing, one denial is enough.
 func (w *work) confirmMissing(denial error) (poll.Next, error) {
 	confirmed := w.denials.Add(denial) || w.entry.Phase == phase.Missing
 	if w.adoptEnding() { // Another process saw it end before the server dropped it.

@@ -41,9 +41,9 @@ func (h *health) answered() {
 	h.lastAnswer, h.down = time.Now(), false
 }
 
-// noteOutage says why the command is not getting on, at most once a minute for a server or a store.
+// noteOutage tells the user why the command is retrying, at most once a minute for each server or store.
 func (r *Runner) noteOutage(h *health, err error, limit time.Duration) {
-	if !MayPass(err) || limit == 0 {
+	if !IsTransient(err) || limit == 0 {
 		return
 	}
 	h.mu.Lock()
@@ -54,7 +54,7 @@ func (r *Runner) noteOutage(h *health, err error, limit time.Duration) {
 	}
 }
 
-// OutageNote is what the user is told of an outage that is being ridden out.
+// OutageNote is the message that tells the user why, and for how long, a command will retry.
 func OutageNote(err error, limit time.Duration) string {
 	return fmt.Sprintf("%v; retrying for up to %s", err, limit)
 }
@@ -67,8 +67,8 @@ func outage(err error) (retryAfter time.Duration, passing bool) {
 	return 0, false
 }
 
-// MayPass reports whether err is an outage, which is worth waiting out.
-func MayPass(err error) bool {
+// IsTransient reports whether err is temporary, so that another try may succeed.
+func IsTransient(err error) bool {
 	_, passing := outage(err)
 	return passing
 }
@@ -101,7 +101,7 @@ func (r *Runner) retryUnsent(ctx context.Context, h *health, try func() error) e
 		if left <= 0 {
 			return exhaustedError{err}
 		}
-		if left > ShortRetry {
+		if left > ShortRetry { // A longer silence would look like a hang.
 			r.noteOutage(h, err, left.Round(time.Second))
 		}
 		// Retry first gets the error that we already have, so that it pauses before it tries.

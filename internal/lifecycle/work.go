@@ -93,7 +93,7 @@ func (w *work) step(ctx context.Context) (poll.Next, error) {
 	if w.entry.HasHandle() {
 		w.closeMailbox()
 	}
-	if w.entry.HasHandle() && !MayPass(w.saveErr) { // Until the handle is stored, others must go on waiting.
+	if w.entry.HasHandle() && !IsTransient(w.saveErr) { // Until the handle is stored, others must go on waiting.
 		w.unclaim()
 	}
 	switch {

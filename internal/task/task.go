@@ -44,7 +44,7 @@ type Task struct {
 	unseen     bool             // it was attached by an id alone, and the server has yet to show it
 	badReplies int              // in a row
 	cancelling bool             // the server has accepted a cancel
-	denials    evidence.Denials // since then
+	denials    evidence.Denials // the "not found" replies in a row since that cancel
 }
 
 // Handle returns the work's handle as it is now.
@@ -156,7 +156,8 @@ func (t *Task) read(ctx context.Context, look func() (driver.State, error)) (dri
 	return driver.State{}, e
 }
 
-// deniedAfterCancel tells a server that drops what it cancels from a replica that lags.
+// deniedAfterCancel handles "not found" after a cancel. Some servers delete the work
+// that they cancel, but a replica that lags gives the same reply for a moment.
 func (t *Task) deniedAfterCancel(ctx context.Context, denial *fault.Error) (driver.State, error) {
 	if !t.denials.Add(denial) {
 		denial.Kind, denial.Transient = fault.Unreachable, true

@@ -76,7 +76,7 @@ func needsTheUser(failure *client.Error, wasSent bool) bool {
 	case client.Usage, client.Unauthorised, lifecycle.InputRequired:
 		return true
 	case client.Unreachable:
-		return !wasSent && !lifecycle.MayPass(failure)
+		return !wasSent && !lifecycle.IsTransient(failure)
 	}
 	return false
 }
@@ -84,7 +84,7 @@ func needsTheUser(failure *client.Error, wasSent bool) bool {
 // noteTrouble says why the wait is not getting on, once for each cause in a row.
 func (w *waiter) noteTrouble(ctx context.Context, err error) {
 	trouble := ""
-	if lifecycle.MayPass(err) && ctx.Err() == nil && w.Runner.Poll.RetryFor > 0 {
+	if lifecycle.IsTransient(err) && ctx.Err() == nil && w.Runner.Poll.RetryFor > 0 {
 		trouble = err.Error()
 	}
 	if trouble != "" && trouble != w.lastTrouble {

@@ -22,7 +22,7 @@ func TestAWaitBesideASenderTellsOfTheJournalsOutage(t *testing.T) {
 		})
 		sender := f.runner().start("call", "work", "--key", "k").until("it has sent", func() bool { return f.server.Count("work") > 0 })
 		p := f.runner().start(words(line)...)
-		p.until("it watches the sender", b.isPolled())
+		p.until("it watches the sender", b.pollingBegins())
 		b.status.Store(http.StatusServiceUnavailable)
 		p.untilItSays("retrying for up to")
 		b.status.Store(0)

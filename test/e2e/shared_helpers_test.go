@@ -52,8 +52,9 @@ type bucket struct {
 	reads  atomic.Int64
 }
 
-// isPolled reports whether more reads have come since than a command's start takes.
-func (b *bucket) isPolled() func() bool {
+// pollingBegins returns a condition that holds once the bucket has had more new reads
+// than a command needs to start, which shows that the command is polling it.
+func (b *bucket) pollingBegins() func() bool {
 	before := b.reads.Load()
 	return func() bool { return b.reads.Load() > before+15 }
 }
